@@ -1,0 +1,144 @@
+// A team that is one CPU thread. With a shuffler it is the test team: it takes the GPU's paths
+// through the round, runs each loop in a random order, and lets other stations act at its barriers.
+#pragma once
+
+#include <mailwarp/device/workspace.hpp>
+
+namespace mailwarp::detail {
+
+struct shuffler {
+  u64 state;
+  void (*interleave)(shuffler&);
+
+  MAILWARP_FN u32 below(u32 bound) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<u32>((state >> 32) * bound >> 32);
+  }
+};
+
+/// Calls `function` for each index below `count`: in order or, with a shuffler, by a random stride.
+template <class Function>
+MAILWARP_INLINE void host_loop(shuffler* random, u32 count, Function&& function) {
+  u32 i = 0;
+  u32 stride = 1;
+  if (random != nullptr && count > 1) {
+    constexpr u64 prime = 4294967291;  // Coprime with every count, as is `count - 1`.
+    i = random->below(count);
+    stride = random->below(2) == 0 ? count - 1 : static_cast<u32>(prime % count);
+  }
+  for (u32 left = count; left != 0; --left) {
+    function(i);
+    i += stride;
+    if (i >= count) i -= count;
+  }
+}
+
+/// The lanes of one actor, as loops. Also a GPU's single lane.
+template <u32 Lanes>
+struct looped_lanes {
+  shuffler* random = nullptr;
+
+  [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
+  [[nodiscard]] MAILWARP_INLINE static bool any(bool mine) { return mine; }
+
+  template <class Function>
+  MAILWARP_INLINE void each(u32 count, Function function) const { host_loop(random, count, function); }
+
+  /// Calls `use(make(i))`; values with equal keys are used in the order of `i`.
+  template <class Make, class Key, class Use>
+  MAILWARP_INLINE void each_in_turn(u32 count, Make make, Key /*key*/, Use use) const {
+    for (u32 i = 0; i < count; ++i) use(make(i));
+  }
+
+  /// An inclusive scan over the lanes, by doubling distances as a warp does it. Returns the total.
+  template <class Value, class Combine, class Use>
+  [[nodiscard]] MAILWARP_INLINE auto scan(Value value, Combine combine, Use use) const {
+    decltype(value(0U)) prefix[Lanes];
+    for (u32 lane = 0; lane < Lanes; ++lane) prefix[lane] = value(lane);
+    for (u32 distance = 1; distance < Lanes; distance *= 2) {
+      for (u32 lane = Lanes - 1; lane >= distance; --lane) prefix[lane] = combine(prefix[lane - distance], prefix[lane]);
+    }
+    for (u32 lane = 0; lane < Lanes; ++lane) use(lane, prefix[lane]);
+    return prefix[Lanes - 1];
+  }
+};
+
+/// Puts `0 .. count` into `order` by ascending key, and equal keys by ascending index.
+void sort_indices(const u32* keys, u32 count, u16* order);
+
+class host_team {
+ public:
+  using space_type = workspace<1536>;
+  template <u32 Lanes>
+  using lane_set = looped_lanes<Lanes>;
+
+  /// The clock costs more than a small handler, so it is read at doubling, then regular, intervals.
+  class deadline {
+   public:
+    MAILWARP_INLINE bool passed() {
+      constexpr u64 round_ns = 1'000'000;
+      ++calls_;
+      if (calls_ % 64 != 0 && calls_ != 4 && calls_ != 16) return false;
+      if (calls_ == 4) start_ = now_ns();
+      return calls_ != 4 && now_ns() - start_ > round_ns;
+    }
+
+   private:
+    u64 start_ = 0;
+    u32 calls_ = 0;
+  };
+
+  explicit host_team(shuffler* random = nullptr) : random_(random) {}
+
+  [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
+  [[nodiscard]] MAILWARP_INLINE bool in_order() const { return random_ == nullptr; }
+  template <u32 Lanes>
+  [[nodiscard]] MAILWARP_INLINE lane_set<Lanes> lanes() const { return {random_}; }
+
+  MAILWARP_INLINE void sync() const {
+    if (random_ != nullptr) random_->interleave(*random_);
+  }
+  [[nodiscard]] MAILWARP_INLINE bool any(bool mine) const {
+    sync();
+    return mine;
+  }
+
+  template <class T>
+  MAILWARP_INLINE static T add(T& counter, std::type_identity_t<T> amount) { return exchange(counter, counter + amount); }
+  template <class T>
+  MAILWARP_INLINE static T exchange(T& place, std::type_identity_t<T> value) {
+    const T old = place;
+    place = value;
+    return old;
+  }
+
+  template <class Function>
+  MAILWARP_INLINE void for_each(u32 count, Function function) const { host_loop(random_, count, function); }
+  template <class Function>
+  MAILWARP_INLINE void for_each_warp(u32 count, Function function) const { for_each(count, function); }
+
+  template <class Load, class Ready, class Keep>
+  [[nodiscard]] MAILWARP_INLINE u32 first_false(u32 count, u32 /*patience*/, Load load, Ready /*ready*/, Keep keep) const {
+    u32 gap = count;
+    for (u32 i = 0; in_order() && i < count; ++i) {
+      if (!keep(i, load(i))) return i;
+    }
+    if (in_order()) return count;
+    for_each(count, [&](u32 i) { gap = keep(i, load(i)) ? gap : lesser(gap, i); });
+    sync();
+    return gap;
+  }
+
+  template <class Key>
+  MAILWARP_INLINE void stable_sort(space_type& space, u32 count, u32 /*key_bits*/, [[maybe_unused]] Key key) const {
+    for (u32 i = 0; i < count; ++i) space.lists.first[i] = key(i);
+#ifndef __CUDA_ARCH__
+    sort_indices(space.lists.first, count, space.order);
+#endif
+  }
+
+ private:
+  shuffler* random_;
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,55 @@
+// The resident kernel: each block is one station of a partition.
+#pragma once
+
+#include <mailwarp/device/block_team.cuh>
+#include <mailwarp/device/porters.hpp>
+#include <mailwarp/device/warden.hpp>
+#include <mailwarp/device/worker.hpp>
+
+namespace mailwarp::detail {
+
+#ifdef __CUDA_ARCH__
+using kernel_team = block_team<batch_for(__CUDA_ARCH__ / 10)>;
+#else
+using kernel_team = block_team<batch_for(90)>;
+#endif
+
+template <class Role>
+__device__ __forceinline__ void serve(const station<kernel_team>& at) {
+  at.enter();
+  Role role(at);
+  at.team.sync();
+  for (bool leaving = false; !leaving;) {
+    const bool told = at.told_to_leave();  // Read early, so that its latency hides behind the step.
+    role.step();
+    leaving = at.team.any(told);
+  }
+  role.close_books();
+  at.leave();
+}
+
+__device__ __noinline__ inline void keep_watch(const partition_view& home) {
+  warden watch(home);
+  for (warden::state state{}; state != warden::state::ended; state = watch.step()) {
+    if (state == warden::state::aborted) __trap();
+  }
+}
+
+template <class Program>
+__global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid_constant__ partition_view home) {
+  extern __shared__ word scratch[];
+  __shared__ u32 gaps[2];
+  kernel_team team(gaps);
+  const station<kernel_team> at{team, *reinterpret_cast<kernel_team::space_type*>(scratch), home, blockIdx.x};
+  if (at.index < home.workers) {
+    serve<worker<Program, kernel_team>>(at);
+  } else if (at.index < home.workers + home.importers) {
+    serve<importer<kernel_team>>(at);
+  } else if (at.index < home.warden()) {
+    serve<exporter<kernel_team>>(at);
+  } else if (team.leads()) {
+    keep_watch(home);
+  }
+}
+
+}  // namespace mailwarp::detail

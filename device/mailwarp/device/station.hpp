@@ -1,0 +1,96 @@
+// What workers, importers and exporters have in common.
+//
+// A station's code runs on every member of its team, with the same control flow. The team's leader
+// keeps the ledger. A step ends in a barrier.
+//
+// Credit: the partition's counter equals the words in its inboxes plus the credit in all ledgers. A
+// station pays for words before it publishes them, and keeps some credit while it has arrears. So the
+// counter is zero only when the partition has nothing to do.
+#pragma once
+
+#include <mailwarp/device/workspace.hpp>
+
+namespace mailwarp::detail {
+
+template <class Team>
+struct station {
+  using space_type = typename Team::space_type;
+  static constexpr u32 space_words = sizeof(space_type) / sizeof(word);
+
+  Team& team;
+  space_type& space;
+  const partition_view& home;
+  u32 index;
+
+  MAILWARP_INLINE void enter() const {
+    const ledger& books = home.ledgers[index];
+    if (books.arrears != 0) {
+      copy_space(saved_space(), reinterpret_cast<word*>(&space));
+    } else {
+      clear_lists();
+      team.for_each(max_bins, [&](u32 bin) { space.bin_sizes[bin] = 0; });
+      if (team.leads()) {
+        space.books = books;
+        space.link_limit = space.posted = space.ordered = space.host_words = 0;
+      }
+    }
+    team.sync();
+  }
+
+  /// The leader has brought `space.books` up to date.
+  MAILWARP_INLINE void leave() const {
+    team.sync();
+    if (space.books.arrears != 0) {
+      copy_space(reinterpret_cast<word*>(&space), saved_space());
+    } else {
+      return_credit();
+    }
+    team.sync();
+    if (team.leads()) {
+      home.ledgers[index] = space.books;
+      // Pairs with the warden's acquire.
+      partition_wide(home.counters->departed).fetch_add(1, memory_order_release);
+    }
+  }
+
+  /// True for the leader only.
+  [[nodiscard]] MAILWARP_INLINE bool told_to_leave() const {
+    return team.leads() && partition_wide(home.counters->leave).load(memory_order_relaxed) == home.launch;
+  }
+
+  /// Earns `received` and pays `sent`, keeping at least `kept`.
+  MAILWARP_INLINE void settle(u32 received, u32 sent, u32 kept) const {
+    constexpr i64 loan = 1 << 16;
+    if (!team.leads()) return;
+    i64 credit = space.books.credit + received - sent;
+    if (credit < kept) {
+      // An acquire, so that no word published after the next barrier is seen before the loan.
+      partition_wide(home.counters->credit).fetch_add(loan, memory_order_acquire);
+      credit += loan;
+    }
+    space.books.credit = credit;
+    space.books.rounds += received + sent != 0 ? 1 : 0;
+  }
+
+  MAILWARP_INLINE void return_credit() const {
+    if (!team.leads() || space.books.credit == 0) return;
+    // Pairs with the warden's acquire: who sees the partition quiet sees all that it sent out.
+    partition_wide(home.counters->credit).fetch_sub(static_cast<u64>(space.books.credit), memory_order_release);
+    space.books.credit = 0;
+  }
+
+  MAILWARP_INLINE void clear_lists() const {
+    team.for_each(space_type::buckets / 4, [&](u32 i) {
+      reinterpret_cast<word*>(space.lists.first)[i] = {none, {none, none, none}};
+    });
+  }
+
+ private:
+  [[nodiscard]] MAILWARP_INLINE word* saved_space() const { return home.saved + std::size_t{index} * space_words; }
+
+  MAILWARP_INLINE void copy_space(const word* from, word* to) const {
+    team.for_each(space_words, [&](u32 i) { to[i] = from[i]; });
+  }
+};
+
+}  // namespace mailwarp::detail

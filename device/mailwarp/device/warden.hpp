@@ -1,0 +1,64 @@
+// One thread that tells the host when the partition is quiet, and tells the stations when to leave.
+#pragma once
+
+#include <mailwarp/device/partition.hpp>
+
+namespace mailwarp::detail {
+
+class warden {
+ public:
+  enum class state : u8 { on_duty, ended, aborted };
+
+  MAILWARP_FN explicit warden(const partition_view& home) : home_(home), start_(now_ns()), last_busy_(start_) {
+    system_wide(home.signals->started).store(home.launch, memory_order_relaxed);
+  }
+
+  MAILWARP_FN state step() {
+    partition_counters& counters = *home_.counters;
+    partition_signals& signals = *home_.signals;
+    const bool all_left = dismissed_ && partition_wide(counters.departed).load(memory_order_acquire) == home_.warden();
+    const u64 now = now_ns();
+    if (report()) last_busy_ = now;
+    if (all_left) {
+      partition_wide(counters.departed).store(0, memory_order_relaxed);
+      // Pairs with the host's acquire, after which the partition's memory is the host's.
+      system_wide(signals.ended).store(home_.launch, memory_order_release);
+      return state::ended;
+    }
+    if (dismissed_) return is_this_launch(signals.abort) ? state::aborted : state::on_duty;
+    dismissed_ = is_this_launch(signals.stop) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
+    if (dismissed_) partition_wide(counters.leave).store(home_.launch, memory_order_relaxed);
+    return state::on_duty;
+  }
+
+ private:
+  [[nodiscard]] MAILWARP_FN bool is_this_launch(u32& signal) const {
+    return system_wide(signal).load(memory_order_relaxed) == home_.launch;
+  }
+
+  /// Returns whether anything has happened since the last call.
+  MAILWARP_FN bool report() {
+    partition_counters& counters = *home_.counters;
+    // In this order: words that were counted had been paid for, so with no credit out they are done with.
+    const u64 imported = partition_wide(counters.imported).load(memory_order_acquire);
+    const bool quiet = partition_wide(counters.credit).load(memory_order_acquire) == 0;
+    if (const u64 lost = partition_wide(counters.lost_mail).load(memory_order_relaxed)) {
+      system_wide(home_.signals->lost_mail).store(lost, memory_order_relaxed);
+      return true;
+    }
+    if (quiet && imported == reported_) return false;
+    if (quiet) {
+      reported_ = imported;
+      system_wide(home_.signals->quiet_at).store(imported, memory_order_release);  // Pairs with the host's idle check.
+    }
+    return true;
+  }
+
+  const partition_view& home_;
+  u64 start_;
+  u64 last_busy_;
+  u64 reported_ = ~u64{0};
+  bool dismissed_ = false;
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,46 @@
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+
+add_library(mailwarp STATIC
+  src/alarm.cpp
+  src/catalog.cpp
+  src/core.cpp
+  src/cpu_crew.cpp
+  src/cpu_device.cpp
+  src/engine.cpp
+  src/host_link.cpp
+  src/layout.cpp
+  src/mailroom.cpp
+  src/page_supply.cpp
+  src/partition.cpp
+  src/registry.cpp
+  src/registry_records.cpp
+  src/route.cpp
+  src/router.cpp
+  src/spread.cpp
+  src/storage.cpp
+  src/text.cpp)
+add_library(mailwarp::mailwarp ALIAS mailwarp)
+mailwarp_own_target(mailwarp)
+
+target_include_directories(mailwarp PUBLIC ${PROJECT_SOURCE_DIR}/actors ${PROJECT_SOURCE_DIR}/device ${PROJECT_SOURCE_DIR}/runtime)
+target_compile_features(mailwarp PUBLIC cxx_std_20)
+target_link_libraries(mailwarp PUBLIC CCCL::libcudacxx Threads::Threads PRIVATE Boost::headers fmt::fmt)
+# nvcc hides a handler's host-only calls when these headers count as a system's.
+set_target_properties(mailwarp PROPERTIES SYSTEM OFF POSITION_INDEPENDENT_CODE ON)
+# Without contraction, a handler's floating-point arithmetic gives the same bits on both back ends.
+target_compile_options(mailwarp PUBLIC
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;-Xcompiler=-ffp-contract=off>")
+
+if(MAILWARP_HAS_CUDA)
+  target_sources(mailwarp PRIVATE src/cuda_device.cpp)
+  target_link_libraries(mailwarp PRIVATE CUDA::cudart_static)
+endif()
+
+if(MAILWARP_SANITIZE)
+  target_compile_options(mailwarp PUBLIC
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${MAILWARP_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  target_link_options(mailwarp PUBLIC -fsanitize=${MAILWARP_SANITIZE})
+endif()

@@ -1,0 +1,18 @@
+# mailwarp_system_sources(TARGET FILE...)
+# Adds files that name mw::system<...>. nvcc compiles them where mailwarp has its CUDA back end.
+function(mailwarp_system_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  if(MAILWARP_HAS_CUDA)
+    set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CUDA)
+  else()
+    set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()
+
+# The warnings of mailwarp's own targets.
+function(mailwarp_own_target target)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${MAILWARP_WERROR})
+endfunction()

@@ -1,0 +1,62 @@
+// The compiled, untyped half of `mw::runtime`.
+#pragma once
+
+#include <mailwarp/device/envelope.hpp>
+#include <mailwarp/runtime/program_table.hpp>
+#include <mailwarp/runtime/statistics.hpp>
+#include <span>
+
+namespace mailwarp::detail {
+
+class engine;
+
+/// The state, or the memory, of consecutive actors of one group.
+struct record_range {
+  handle first;
+  u32 count;
+  bool is_memory;
+};
+
+class core {
+ public:
+  core(const core&) = delete;
+  core& operator=(const core&) = delete;
+
+  [[nodiscard]] mailwarp::backend backend() const;
+  /// One line that names the devices and, if CUDA was passed over, the reason.
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] u32 partitions() const;
+  [[nodiscard]] mailwarp::statistics statistics() const;
+
+  /// Returns once no message is queued, running or in transit.
+  void wait_idle() const;
+  /// Returns false if that takes longer than `timeout`.
+  [[nodiscard]] bool wait_idle(duration timeout) const;
+
+ protected:
+  core(const program_table& program, const options& settings);
+  ~core();
+
+  /// Actor `i` starts from the bytes at `states + i * step`. Without a `count`, it is one actor in no group.
+  handle spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step, const spawn_options& how);
+  u32 share(std::span<const std::byte> data, std::size_t elements);
+
+  /// Throws unless each is a live receiver in this system.
+  void check(std::span<const handle> receivers) const;
+  /// Sends messages, all of one length, to checked receivers.
+  void post(std::span<const word> words);
+
+  [[nodiscard]] u32 partition_of(handle receiver) const;
+  [[nodiscard]] std::size_t memory_bytes(handle receiver) const;
+  /// Copies the first `width` bytes of each record.
+  void read(record_range records, std::size_t width, void* into) const;
+  void write(record_range records, std::size_t width, const void* from);
+
+  static void check_sizes(std::size_t receivers, std::size_t values);
+  [[nodiscard]] const std::shared_ptr<engine>& shared_engine() const { return engine_; }
+
+ private:
+  std::shared_ptr<engine> engine_;
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,32 @@
+// What the host API throws.
+#pragma once
+
+#include <mailwarp/actor/config.hpp>
+#include <stdexcept>
+#include <string>
+
+namespace mailwarp {
+
+/// After the first six kinds the system is still usable. After the others, every call throws again.
+enum class errc : u8 {
+  bad_argument,
+  unavailable,  ///< The back end that was asked for cannot work here.
+  out_of_memory,
+  timeout,
+  unanswered,     ///< The system fell idle with the request still open.
+  handler_fault,  ///< A handler called `cx.fail`, or sent to a bad ref.
+  mail_limit,
+  partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
+  destroyed,
+};
+
+class error : public std::runtime_error {
+ public:
+  error(errc code, const std::string& text) : std::runtime_error(text), code_(code) {}
+  [[nodiscard]] errc code() const noexcept { return code_; }
+
+ private:
+  errc code_;
+};
+
+}  // namespace mailwarp

@@ -1,0 +1,37 @@
+// All that the compiled runtime knows of a system's types.
+#pragma once
+
+#include <mailwarp/runtime/options.hpp>
+#include <memory>
+#include <typeindex>
+#include <vector>
+
+namespace mailwarp::detail {
+
+class device;
+class host_station;
+class host_team;
+template <class Team>
+struct station;
+
+struct actor_type {
+  std::type_index type;
+  std::vector<std::type_index> accepts;
+  u32 first_handler;
+  u32 state_bytes;
+};
+
+using device_list = std::vector<std::unique_ptr<device>>;
+
+/// One device for each partition. Throws `errc::unavailable` if `kernel` cannot run here.
+device_list open_cuda_devices(const void* kernel, const options& settings);
+
+struct program_table {
+  std::vector<actor_type> types;
+  std::unique_ptr<host_station> (*make_cpu_worker)(const station<host_team>&) = nullptr;
+  // Both are null unless nvcc compiled the system, so that other programs need not link CUDA.
+  const void* kernel = nullptr;
+  decltype(&open_cuda_devices) open_cuda = nullptr;
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,37 @@
+// What `runtime::statistics` reports. Counts run from the system's start.
+#pragma once
+
+#include <mailwarp/actor/config.hpp>
+#include <string>
+#include <vector>
+
+namespace mailwarp {
+
+struct partition_statistics {
+  std::string device;
+  u32 workers = 0;
+  u64 actors = 0;
+  u64 messages = 0;  ///< Handled.
+  u64 launches = 0;
+  u64 actor_bytes = 0;  ///< State, memory, shared data and the directory.
+  u64 pool_bytes = 0;
+};
+
+struct route_statistics {
+  u32 from = 0;
+  u32 to = 0;
+  bool staged = false;  ///< Through the host, because a direct copy failed its check.
+  u64 bytes = 0;
+};
+
+struct statistics {
+  u64 actors = 0;
+  u64 messages = 0;      ///< Handled by actors.
+  u64 unanswered = 0;    ///< Requests whose promise a handler has taken and not answered.
+  u64 dead_letters = 0;  ///< Mail to ports that were closed.
+  u64 faults = 0;
+  std::vector<partition_statistics> partitions;
+  std::vector<route_statistics> routes;
+};
+
+}  // namespace mailwarp

@@ -1,0 +1,53 @@
+#include "alarm.hpp"
+
+#include "text.hpp"
+
+namespace mailwarp::detail {
+
+void alarm::fail(const error& reason) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = reason;
+    failed_.store(true, std::memory_order_release);
+  }
+  notify();
+}
+
+void alarm::throw_if_failed() const {
+  if (!has_failed()) return;
+  const std::scoped_lock lock(mutex_);
+  if (failure_) throw error(*failure_);
+}
+
+void alarm::report(const std::function<std::string()>& describe) {
+  const std::scoped_lock lock(mutex_);
+  if (raised_ == thrown_) {
+    fault_ = describe();
+    fault_number_ = raised_ + 1;
+  }
+  ++raised_;
+}
+
+void alarm::throw_fault_after(u64 thrown_at_start) {
+  if (raised_ == thrown_at_start) return;
+  const std::scoped_lock lock(mutex_);
+  thrown_ = raised_.load();
+  const u64 more = thrown_ - fault_number_;
+  throw error(errc::handler_fault, more == 0 ? fault_ : fmt::format("{} (and {} more faults)", fault_, more));
+}
+
+void alarm::notify() {
+  ++events_;
+  if (sleepers_ == 0) return;  // Sequentially consistent, as in `sleep`: one side sees the other.
+  const std::scoped_lock lock(mutex_);
+  changed_.notify_all();
+}
+
+void alarm::sleep(u64 events_before_check, clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  ++sleepers_;
+  changed_.wait_until(lock, deadline, [&] { return events_ != events_before_check; });
+  --sleepers_;
+}
+
+}  // namespace mailwarp::detail

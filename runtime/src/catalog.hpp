@@ -1,0 +1,29 @@
+// Names for actors and handlers, for error messages.
+#pragma once
+
+#include <map>
+#include <mailwarp/actor/refs.hpp>
+#include <mailwarp/runtime/program_table.hpp>
+#include <mutex>
+#include <string>
+
+namespace mailwarp::detail {
+
+class catalog {
+ public:
+  explicit catalog(std::vector<actor_type> types) : types_(std::move(types)) {}
+
+  /// Throws if the system does not have it.
+  [[nodiscard]] const actor_type& find(std::type_index type) const;
+  void add_group(u32 first_id, u32 size);
+
+  /// "actor counter[7] (id 65543), message add", for a value of `culprit`.
+  [[nodiscard]] std::string describe(u64 who) const;
+
+ private:
+  std::vector<actor_type> types_;
+  mutable std::mutex mutex_;
+  std::map<u32, u32> groups_by_last_id_;
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,118 @@
+// The untyped API, as thin calls into the engine.
+#include <mailwarp/runtime/core.hpp>
+#include <mailwarp/runtime/future.hpp>
+#include <mailwarp/runtime/port.hpp>
+
+#include "engine.hpp"
+#include "text.hpp"
+
+namespace mailwarp::detail {
+namespace {
+
+std::shared_ptr<engine> alive(const std::weak_ptr<engine>& system) {
+  if (std::shared_ptr<engine> locked = system.lock()) return locked;
+  throw error(errc::destroyed, "the system has been destroyed");
+}
+
+}  // namespace
+
+core::core(const program_table& program, const options& settings) : engine_(engine::start(program, settings)) {}
+core::~core() { engine_->shut_down(); }
+
+mailwarp::backend core::backend() const { return engine_->kind; }
+std::string core::description() const { return engine_->description(); }
+u32 core::partitions() const { return engine_->plan.partitions(); }
+mailwarp::statistics core::statistics() const { return engine_->statistics(); }
+void core::wait_idle() const { engine_->wait_idle(forever); }
+bool core::wait_idle(duration timeout) const { return engine_->wait_idle(timeout); }
+
+handle core::spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step, const spawn_options& how) {
+  engine_->errors.throw_if_failed();
+  return engine_->actors.spawn(engine_->names.find(type), count, static_cast<const std::byte*>(states), step, how);
+}
+
+u32 core::share(std::span<const std::byte> data, std::size_t elements) {
+  if (elements > ~u32{0}) reject("shared data can have at most {} elements, not {}", ~u32{0}, elements);
+  return engine_->actors.share(data);
+}
+
+void core::check(std::span<const handle> receivers) const { engine_->actors.check(receivers); }
+void core::post(std::span<const word> words) { engine_->post(words); }
+
+u32 core::partition_of(handle receiver) const {
+  check({&receiver, 1});
+  const auto lock = engine_->actors.reading();
+  return engine_->actors.partition_of(receiver.id);
+}
+
+std::size_t core::memory_bytes(handle receiver) const { return engine_->actors.memory_bytes(receiver); }
+void core::read(record_range records, std::size_t width, void* into) const { engine_->actors.read(records, width, static_cast<std::byte*>(into)); }
+void core::write(record_range records, std::size_t width, const void* from) { engine_->actors.write(records, width, static_cast<const std::byte*>(from)); }
+
+void core::check_sizes(std::size_t receivers, std::size_t values) {
+  if (receivers != values) reject("{} values were given where the actors take {}", values, receivers);
+}
+
+untyped_future::untyped_future(const std::shared_ptr<engine>& system) : system_(system), slot_(system->mail.expect_reply()) {}
+
+untyped_future& untyped_future::operator=(untyped_future&& other) noexcept {
+  system_.swap(other.system_);
+  slot_.swap(other.slot_);
+  return *this;
+}
+
+untyped_future::~untyped_future() {
+  if (!slot_ || slot_->ready) return;
+  if (const auto system = system_.lock()) system->mail.forget_reply(slot_->tag);
+}
+
+reply_slot& untyped_future::slot() const {
+  if (!slot_) reject("the future has been moved from");
+  return *slot_;
+}
+
+u32 untyped_future::tag() const { return slot().tag; }
+
+bool untyped_future::wait_for(duration timeout) const {
+  const auto ready = [&reply = slot()] { return reply.ready.load(std::memory_order_acquire); };
+  return ready() || alive(system_)->wait(ready, timeout, "the reply");
+}
+
+const word* untyped_future::get(duration timeout) const {
+  if (!wait_for(timeout)) throw make_error(errc::timeout, "no reply came within {:g} s", std::chrono::duration<double>(timeout).count());
+  const word* const words = slot().reply.words;
+  if (status_of(words[0]) == outcome::replied) return words;
+  // The fault came just before the reply, so it is there to be thrown unless another thread has done so.
+  if (const auto system = system_.lock()) system->errors.throw_fault_after(system->errors.faults_thrown());
+  throw error(errc::handler_fault, "the handler of this request called cx.fail");
+}
+
+untyped_port::untyped_port(const std::shared_ptr<engine>& system) : system_(system), queue_(system->mail.open_port()) {}
+
+untyped_port& untyped_port::operator=(untyped_port&& other) noexcept {
+  untyped_port closing(std::move(other));
+  system_.swap(closing.system_);
+  queue_.swap(closing.queue_);
+  return *this;
+}
+
+untyped_port::~untyped_port() {
+  if (const auto system = system_.lock()) system->mail.close_port(queue_->name());
+}
+
+port_queue& untyped_port::queue() const {
+  if (!queue_) reject("the port has been moved from");
+  return *queue_;
+}
+
+handle untyped_port::name() const { return queue().name(); }
+
+std::vector<word> untyped_port::take(std::size_t most, duration timeout) const {
+  std::vector<word> words = queue().pop(most);
+  if (words.empty() && (timeout > duration::zero() || !system_.expired())) {
+    alive(system_)->wait([&] { return !(words = queue_->pop(most)).empty(); }, timeout, "a message for the port");
+  }
+  return words;
+}
+
+}  // namespace mailwarp::detail

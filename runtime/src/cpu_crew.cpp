@@ -1,0 +1,163 @@
+#include "cpu_crew.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <mailwarp/device/porters.hpp>
+#include <mailwarp/device/warden.hpp>
+#include <numeric>
+
+#include "backoff.hpp"
+#include "text.hpp"
+
+namespace mailwarp::detail {
+namespace {
+
+thread_local bool runs_handlers = false;
+
+/// One thread's stations.
+class shift : shuffler {
+ public:
+  shift(cpu_crew::worker_factory make_worker, std::optional<u64> seed)
+      : shuffler{seed.value_or(0), interrupt}, make_worker_(make_worker), team_(seed ? this : nullptr) {}
+
+  void add_station(u32 index) { posts_.push_back({.index = index}); }
+
+  void enter(const partition_view& view) {
+    for (post& each : posts_) {
+      // A GPU's shared memory does not outlive a launch.
+      if (!team_.in_order()) std::memset(static_cast<void*>(each.space.get()), 0xa5, sizeof *each.space);
+      const station<host_team> at = station_of(each, view);
+      at.enter();
+      each.role = at.index < view.workers                    ? make_worker_(at)
+                  : at.index < view.workers + view.importers ? make_host_station<importer<host_team>>(at)
+                                                             : make_host_station<exporter<host_team>>(at);
+    }
+    on_duty_ = true;
+  }
+
+  /// Returns whether any station had work.
+  bool step_all() {
+    bool worked = false;
+    team_.for_each(static_cast<u32>(posts_.size()), [&](u32 i) { worked |= step(posts_[i]); });
+    return worked;
+  }
+
+  void leave(const partition_view& view) {
+    on_duty_ = false;
+    for (post& each : posts_) {
+      each.role->close_books();
+      station_of(each, view).leave();
+    }
+  }
+
+ private:
+  struct post {
+    u32 index;
+    std::unique_ptr<host_team::space_type> space = std::make_unique<host_team::space_type>();
+    std::unique_ptr<host_station> role = {};
+    bool stepping = false;
+  };
+
+  station<host_team> station_of(post& each, const partition_view& view) { return {team_, *each.space, view, each.index}; }
+
+  static bool step(post& each) {
+    each.stepping = true;
+    const bool worked = each.role->step();
+    each.stepping = false;
+    return worked;
+  }
+
+  /// At some barriers, another station takes a whole step.
+  static void interrupt(shuffler& random) {
+    auto& self = static_cast<shift&>(random);
+    if (!self.on_duty_ || self.below(8) != 0) return;
+    post& other = self.posts_[self.below(static_cast<u32>(self.posts_.size()))];
+    if (!other.stepping) step(other);
+  }
+
+  cpu_crew::worker_factory make_worker_;
+  host_team team_;
+  std::vector<post> posts_;
+  bool on_duty_ = false;
+};
+
+void serve(shift& mine, const partition_view& view, bool keeps_watch, const std::atomic<bool>& quit) {
+  std::optional<warden> watch;
+  if (keeps_watch) watch.emplace(view);
+  mine.enter(view);
+  backoff idle(std::chrono::milliseconds(2));
+  for (bool leaving = false; !leaving;) {
+    leaving = partition_wide(view.counters->leave).load(memory_order_relaxed) == view.launch || quit.load(std::memory_order_relaxed);
+    if (mine.step_all()) {
+      idle.reset();
+    } else {
+      idle.pause();
+    }
+    if (watch) watch->step();
+  }
+  mine.leave(view);
+  while (watch && watch->step() == warden::state::on_duty && !quit) idle.pause();
+}
+
+}  // namespace
+
+handle out_of_range_on_cpu(u64 index, u32 size) {
+  if (!runs_handlers) reject("index {} is out of range for a group of {}", index, size);
+  return handle::make(0, handle::past_the_end, 0);
+}
+
+void sort_indices(const u32* keys, u32 count, u16* order) {
+  std::iota(order, order + count, u16{0});
+  std::stable_sort(order, order + count, [&](u16 a, u16 b) { return keys[a] < keys[b]; });
+}
+
+void cpu_crew::launch(const partition_view& view) {
+  const std::scoped_lock lock(mutex_);
+  view_ = view;
+  const u32 threads = shuffle_seed_ ? 1 : view.workers;
+  while (threads_.size() < threads) threads_.emplace_back(&cpu_crew::work, this, static_cast<u32>(threads_.size()), threads);
+  changed_.notify_all();
+}
+
+void cpu_crew::check() {
+  const std::scoped_lock lock(mutex_);
+  if (exception_) throw make_error(errc::partition_fault, "a handler threw an exception: {}", *exception_);
+}
+
+bool cpu_crew::retire() noexcept {
+  std::unique_lock lock(mutex_);
+  quit_ = true;
+  changed_.notify_all();
+  const bool all_finished = changed_.wait_for(lock, std::chrono::seconds(2), [&] { return finished_threads_ == threads_.size(); });
+  lock.unlock();
+  for (std::thread& thread : threads_) all_finished ? thread.join() : thread.detach();
+  return all_finished;
+}
+
+void cpu_crew::work(u32 thread, u32 threads) {
+  runs_handlers = true;
+  std::optional<std::string> exception;
+  std::unique_lock lock(mutex_);
+  partition_view view = view_;
+  lock.unlock();
+  try {
+    shift mine(make_worker_, shuffle_seed_);
+    for (u32 index = thread; index < view.warden(); index += threads) mine.add_station(index);
+    while (!quit_) {
+      serve(mine, view, thread + 1 == threads, quit_);
+      const std::scoped_lock relock(lock);
+      changed_.wait(lock, [&] { return quit_ || view_.launch != view.launch; });
+      view = view_;
+    }
+  } catch (const std::exception& thrown) {
+    exception = thrown.what();
+  } catch (...) {
+    exception = "it is not a std::exception";
+  }
+  lock.lock();
+  if (exception) exception_ = exception;
+  ++finished_threads_;
+  changed_.notify_all();
+}
+
+}  // namespace mailwarp::detail

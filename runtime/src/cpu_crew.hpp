@@ -1,0 +1,44 @@
+// The threads that stand in for a kernel on the CPU: one per worker, with the other stations taking
+// turns among them. The shuffled back end has one thread for all.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mailwarp/device/host_station.hpp>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "device.hpp"
+
+namespace mailwarp::detail {
+
+class cpu_crew {
+ public:
+  using worker_factory = decltype(program_table::make_cpu_worker);
+
+  cpu_crew(worker_factory make_worker, std::optional<u64> shuffle_seed) : make_worker_(make_worker), shuffle_seed_(shuffle_seed) {}
+
+  void launch(const partition_view& view);
+  /// Throws if a handler has thrown.
+  void check();
+  /// Ends the threads. Returns false if one is inside a handler that does not return.
+  [[nodiscard]] bool retire() noexcept;
+
+ private:
+  void work(u32 thread, u32 threads);
+
+  worker_factory make_worker_;
+  std::optional<u64> shuffle_seed_;
+  std::vector<std::thread> threads_;
+  std::atomic<bool> quit_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  partition_view view_{};
+  std::size_t finished_threads_ = 0;
+  std::optional<std::string> exception_;
+};
+
+}  // namespace mailwarp::detail

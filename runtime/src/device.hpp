@@ -1,0 +1,88 @@
+// One partition's share of the hardware: all that differs between the back ends.
+#pragma once
+
+#include <functional>
+#include <mailwarp/device/partition.hpp>
+#include <mailwarp/runtime/error.hpp>
+#include <mailwarp/runtime/program_table.hpp>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace mailwarp::detail {
+
+using clock = std::chrono::steady_clock;
+
+/// Aligned to a page of mail.
+using buffer = std::unique_ptr<std::byte[], std::function<void(std::byte*)>>;
+
+/// The shape of a strided copy.
+struct rows {
+  std::size_t width;
+  std::size_t count = 1;
+  std::size_t to_stride = width;
+  std::size_t from_stride = width;
+
+  /// The same bytes as one row, if there are no gaps between them.
+  [[nodiscard]] rows merged() const { return count == 1 || (to_stride == width && from_stride == width) ? rows{width * count} : *this; }
+};
+
+/// Within host memory.
+void copy_rows(void* to, const void* from, const rows& shape);
+
+/// Copies in order, in the background, beside running kernels.
+class copier {
+ public:
+  virtual ~copier() = default;
+  virtual void start(void* to, const void* from, std::size_t bytes) = 0;
+  [[nodiscard]] virtual bool finished() = 0;
+};
+
+struct device_traits {
+  std::string name;
+  u32 stations = 0;  ///< How many can be resident, or 0 if they take turns on the workers' threads.
+  u32 workers = 0;   ///< The default, where `stations` is 0.
+  u32 batch_words = 0;
+  std::size_t space_bytes = 0;
+  duration slice{};
+  duration spin{};  ///< How long a waiting host thread stays awake.
+};
+
+/// Its functions throw `errc::out_of_memory` or `errc::partition_fault`.
+class device {
+ public:
+  explicit device(device_traits traits) : traits_(std::move(traits)) {}
+  virtual ~device() = default;
+
+  [[nodiscard]] const device_traits& traits() const { return traits_; }
+  /// This partition's share of what is free.
+  [[nodiscard]] virtual std::size_t free_memory() const = 0;
+
+  /// Zeroed. `beside_kernel` asks for a slower way, which works while this partition's kernel runs.
+  [[nodiscard]] virtual buffer allocate(std::size_t bytes, bool beside_kernel) = 0;
+  /// Zeroed host memory that every device can reach at the same address.
+  [[nodiscard]] virtual buffer allocate_on_host(std::size_t bytes) = 0;
+  /// Between the host and the device, either way. Complete on return.
+  virtual void copy(void* to, const void* from, const rows& shape) = 0;
+
+  /// Null if the hardware offers no direct path.
+  [[nodiscard]] virtual std::unique_ptr<copier> copier_to(device& peer) = 0;
+  /// Between the device and `allocate_on_host` memory.
+  [[nodiscard]] virtual std::unique_ptr<copier> host_copier() = 0;
+
+  virtual void launch(const partition_view& view) = 0;
+  /// Throws if the launch has died.
+  virtual void check() = 0;
+  /// Waits briefly for the device to stop using its memory, and returns whether it has.
+  [[nodiscard]] virtual bool retire() noexcept = 0;
+
+ private:
+  device_traits traits_;
+};
+
+device_list open_cpu_devices(const program_table& program, const options& settings);
+
+/// For a failed allocation.
+[[noreturn]] void throw_out_of_memory(const std::string& device_name, std::size_t wanted, std::size_t free);
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,65 @@
+// The lanes between the host and one partition. Both directions lie in pinned memory, and both are
+// read by their laps, so that neither side waits for a count to cross the bus.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "layout.hpp"
+
+namespace mailwarp::detail {
+
+/// A ring that host threads fill and one importer reads.
+class inbound_lane {
+ public:
+  inbound_lane(device& owner, u32 ring_words);
+
+  [[nodiscard]] const link_end& end() const { return end_; }
+  /// Writes as many of the first messages as fit, and returns their words.
+  [[nodiscard]] std::size_t write(std::span<const word> words);
+
+ private:
+  buffer memory_;
+  link_end end_;
+  std::mutex mutex_;
+  u64 written_ = 0;
+  u64 accepted_ = 0;
+};
+
+/// An inbox that workers fill and host threads read.
+class outbound_lane {
+ public:
+  using sink = std::function<void(std::span<const word>)>;
+
+  outbound_lane(device& owner, u32 page_words);
+
+  [[nodiscard]] inbox device_inbox() const { return inbox(pages_.page(0, page_words_), pages_); }
+  /// Passes on a batch of the mail that has arrived, and returns whether there was any. Unless
+  /// `patient`, it returns false at once while another thread is doing the same.
+  bool drain(bool patient, const sink& deliver);
+  /// How many calls of `drain` take all that a lane can hold.
+  [[nodiscard]] static u32 turns_to_empty(u32 page_words);
+
+ private:
+  u32 page_words_;
+  buffer memory_;
+  host_pages pages_;
+  std::atomic<u64> next_word_;  // For a look without the lock.
+  std::mutex mutex_;
+  u32 finished_ = 0;
+  u32 slot_ = 0;
+  std::vector<word> batch_;
+};
+
+struct host_link {
+  host_link(device& owner, const layout& plan);
+
+  /// The lane of a receiver never changes, which keeps its mail in order.
+  [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) { return static_cast<u32>(u64{id * 0x9e3779b1U} * lanes >> 32); }
+
+  std::deque<inbound_lane> in;
+  std::deque<outbound_lane> out;
+};
+
+}  // namespace mailwarp::detail

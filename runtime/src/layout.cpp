@@ -1,0 +1,62 @@
+#include "layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "text.hpp"
+
+namespace mailwarp::detail {
+namespace {
+
+u32 or_usual(u32 value, u32 usual) { return value != 0 ? value : usual; }
+
+}  // namespace
+
+void check_options(const options& settings) {
+  if (settings.partitions && (*settings.partitions == 0 || *settings.partitions > max_partitions)) {
+    reject("the number of partitions must be from 1 to {}, not {}", max_partitions, *settings.partitions);
+  }
+  if (settings.workers == 0U) reject("the number of workers must be at least 1, not 0");
+  if (settings.stuck_after <= duration::zero()) reject("stuck_after must be positive");
+  const auto check_size = [](const char* name, u32 words, u32 least) {
+    constexpr u32 most = 1U << 20;
+    if (words != 0 && (!std::has_single_bit(words) || words < least || words > most)) {
+      reject("{} must be a power of two from {} to {}, not {}", name, least, most, words);
+    }
+  };
+  check_size("page_words", settings.testing.page_words, page_alignment / sizeof(word));
+  check_size("ring_words", settings.testing.ring_words, 64);
+}
+
+layout::layout(const device_list& devices, const options& settings) : page_words(or_usual(settings.testing.page_words, 1U << 14)) {
+  const auto peers = static_cast<u32>(devices.size() - 1);
+  u32 stations = ~0U;
+  for (const auto& each : devices) stations = std::min(stations, each->traits().stations);
+  if (stations != 0) {  // Porters are blocks, and take at most about a quarter of them.
+    host_lanes = std::clamp(stations / 36, 1U, 7U);
+    link_lanes = std::clamp(stations / 8 / std::max(peers, 1U), 1U, max_link_lanes);
+  } else {
+    const u32 threads = settings.workers.value_or(devices[0]->traits().workers);
+    host_lanes = std::clamp(threads / 4, 1U, 4U);
+    link_lanes = std::clamp(threads / 2 / std::max(peers, 1U), 1U, 4U);
+  }
+  const u32 links = peers * link_lanes;
+  host_ring_words = or_usual(settings.testing.ring_words, 1U << 16);
+  link_ring_words = or_usual(settings.testing.ring_words, std::clamp(std::bit_floor((1U << 21) / std::max(links, 1U)), 1U << 14, 1U << 17));
+
+  for (const auto& each : devices) {
+    const device_traits& traits = each->traits();
+    u32 most = max_bins - links - 1;
+    if (traits.stations != 0) {
+      const u32 others = host_lanes + 2 * links + 1;
+      if (traits.stations <= others) {
+        reject("{} partitions are too many for {}: each would get {} blocks and needs {}", devices.size(), traits.name, traits.stations, others + 1);
+      }
+      most = std::min(most, traits.stations - others);
+    }
+    if (settings.workers > most) reject("{} workers are too many: a partition on {} has room for {}", *settings.workers, traits.name, most);
+    workers.push_back(settings.workers.value_or(traits.stations != 0 ? most : std::min(most, traits.workers)));
+  }
+}
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,40 @@
+// How many stations of each kind the partitions have, and how large their queues are.
+#pragma once
+
+#include <vector>
+
+#include "device.hpp"
+
+namespace mailwarp::detail {
+
+inline constexpr u32 max_partitions = 32;
+inline constexpr u32 max_link_lanes = 16;
+
+/// A partition's importers serve the host's lanes, then each other partition's; its exporters the latter.
+struct layout {
+  layout(const device_list& devices, const options& settings);
+
+  std::vector<u32> workers;  ///< By partition.
+  u32 host_lanes;            ///< Links from the host to each partition, and as many inboxes back.
+  u32 link_lanes;            ///< Links from each partition to each other.
+  u32 page_words;
+  u32 host_ring_words;
+  u32 link_ring_words;
+
+  [[nodiscard]] u32 partitions() const { return static_cast<u32>(workers.size()); }
+  [[nodiscard]] u32 exporters() const { return (partitions() - 1) * link_lanes; }
+  [[nodiscard]] u32 host_bin(u32 partition) const { return workers[partition] + exporters(); }
+
+  /// Which of the links between `here` and other partitions is the first that concerns `peer`.
+  [[nodiscard]] u32 first_link(u32 here, u32 peer) const { return (peer < here ? peer : peer - 1) * link_lanes; }
+
+  /// The bin in which partition `here` puts mail for a worker of partition `there`.
+  [[nodiscard]] u32 bin_for(u32 here, u32 there, u32 worker) const {
+    return here == there ? worker : workers[here] + first_link(here, there) + worker % link_lanes;
+  }
+};
+
+/// Throws if an option can be right on no machine.
+void check_options(const options& settings);
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,35 @@
+// The host's side of a partition's page pool: it adds slabs, each as large as all before it, up to a limit.
+#pragma once
+
+#include "storage.hpp"
+
+namespace mailwarp::detail {
+
+class page_supply {
+ public:
+  /// Keeps a first page for each of `inboxes` out of the pool.
+  page_supply(device& owner, arena& fixed, pool_counters* counters, u32 page_words, u32 inboxes, const options& settings);
+
+  [[nodiscard]] const page_pool& pool() const { return pool_; }
+  [[nodiscard]] u64 first_page(u32 inbox) const { return (address_of(slabs_[0].get()) + inbox * page_bytes_) | 1; }
+  [[nodiscard]] std::size_t bytes() const { return (std::size_t{inboxes_} + pages_) * page_bytes_; }
+
+  [[nodiscard]] bool runs_low() const { return system_wide(pool_.offer->wanted).load(memory_order_relaxed) == pages_; }
+  [[nodiscard]] bool can_grow() const { return pages_ < most_pages_; }
+  /// Where memory has run out, the present size becomes the limit.
+  void grow(bool beside_kernel);
+
+ private:
+  void offer(u64 address, u32 pages);
+
+  device& device_;
+  std::size_t page_bytes_;
+  u32 inboxes_;
+  u32 most_pages_ = 0;
+  u32 pages_ = 0;
+  buffer offer_;
+  std::vector<buffer> slabs_;
+  page_pool pool_{};
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,211 @@
+#include "partition.hpp"
+
+#include "text.hpp"
+
+namespace mailwarp::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+u64 nanoseconds(duration chosen, duration usual) { return static_cast<u64>((chosen != duration::zero() ? chosen : usual).count()); }
+
+partition_view outline(u32 index, const layout& plan, const device_traits& traits, const options& settings) {
+  partition_view view{};
+  view.workers = plan.workers[index];
+  view.importers = plan.host_lanes + plan.exporters();
+  view.exporters = plan.exporters();
+  view.host_lanes = plan.host_lanes;
+  view.batch_words = std::min(traits.batch_words, plan.page_words - 1);
+  view.slice_ns = nanoseconds(settings.testing.slice, traits.slice);
+  view.idle_ns = nanoseconds(settings.testing.idle_spell, 1ms);
+  return view;
+}
+
+partition_counters* place_counters(arena& fixed, partition_view& view) {
+  const partition_counters initial;
+  return view.counters = fixed.upload(std::span(&initial, 1));
+}
+
+}  // namespace
+
+partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings, const catalog& names, alarm& errors)
+    : index_(index),
+      device_(std::move(hardware)),
+      names_(names),
+      errors_(errors),
+      stuck_after_(settings.stuck_after),
+      fixed_(*device_),
+      signals_(device_->allocate_on_host(sizeof(partition_signals))),
+      view_(outline(index, plan, device_->traits(), settings)),
+      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, plan.page_words, view_.host_bin() + view_.workers, settings),
+      host_(*device_, plan),
+      links_(view_.importers + view_.exporters) {
+  view_.pool = pages_.pool();
+  view_.signals = reinterpret_cast<partition_signals*>(signals_.get());
+  for (u32 lane = 0; lane < view_.host_lanes; ++lane) links_[lane] = host_.in[lane].end();
+}
+
+void partition::open() {
+  std::vector<inbox> inboxes;
+  std::vector<inbox> spills;
+  std::vector<ledger> ledgers(view_.warden());
+  for (u32 bin = 0; bin < view_.host_bin(); ++bin) {
+    inboxes.emplace_back(pages_.first_page(bin));
+    ledgers[bin < view_.workers ? bin : bin + view_.importers].mail.page = pages_.first_page(bin);
+  }
+  for (const outbound_lane& lane : host_.out) inboxes.push_back(lane.device_inbox());
+  for (u32 worker = 0; worker < view_.workers; ++worker) {
+    ledgers[worker].spill.page = pages_.first_page(view_.host_bin() + worker);
+    spills.emplace_back(ledgers[worker].spill.page);
+  }
+  view_.inboxes = fixed_.upload<inbox>(inboxes);
+  view_.spills = fixed_.upload<inbox>(spills);
+  view_.ledgers = fixed_.upload<ledger>(ledgers);
+  view_.links = fixed_.upload<link_end>(links_);
+  view_.saved = reinterpret_cast<word*>(fixed_.take(view_.warden() * device_->traits().space_bytes, alignof(word)));
+}
+
+u64 partition::words_sent_here() const {
+  u64 words = 0;
+  for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load(memory_order_acquire);
+  return words;
+}
+
+template <class Work>
+void partition::guarded(Work work) noexcept {
+  try {
+    work();
+  } catch (const error& failure) {
+    errors_.fail(make_error(failure.code(), "partition {} on {}: {}", index_, device_->traits().name, failure.what()));
+  } catch (const std::exception& failure) {
+    errors_.fail(make_error(errc::partition_fault, "partition {}: {}", index_, failure.what()));
+  }
+}
+
+bool partition::tend() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return true;
+  guarded([&] {
+    if (running_) watch_kernel();
+    if (!running_) launch_if_needed();
+  });
+  return running_;
+}
+
+void partition::wake() {
+  if (!running_.load(std::memory_order_relaxed)) tend();  // Sooner than the router's thread could.
+  bell_.ring();
+}
+
+void partition::paused(const std::function<void(directory&)>& work) {
+  const std::scoped_lock lock(mutex_);
+  stop_kernel();
+  errors_.throw_if_failed();
+  // Every pause ends in a launch, so that a stream of pauses cannot starve the actors.
+  const auto resume = [&] {
+    guarded([&] { launch_if_needed(); });
+    if (running_) bell_.ring();
+  };
+  try {
+    work(view_.actors);
+  } catch (...) {
+    resume();
+    throw;
+  }
+  resume();
+}
+
+void partition::stop_kernel() {
+  system_wide(view_.signals->stop).store(view_.launch, memory_order_relaxed);
+  for (backoff waiting(1ms); running_ && !errors_.has_failed(); waiting.pause()) guarded([&] { watch_kernel(); });
+}
+
+void partition::watch_kernel() {
+  partition_signals& signals = *view_.signals;
+  const bool ended = system_wide(signals.ended).load(memory_order_acquire) == view_.launch;
+  if (ended) running_ = false;
+  if (const u64 who = system_wide(signals.lost_mail).load(memory_order_relaxed)) throw mail_limit_error(who, "the sends of");
+  if (ended) return;
+
+  const auto now = clock::now();
+  // A long gap means that this process was suspended, by a debugger for one, and is not the handler's time.
+  if (system_wide(signals.started).load(memory_order_relaxed) == view_.launch) resident_for_ += std::min<duration>(now - last_watched_, 100ms);
+  last_watched_ = now;
+  if (resident_for_ - duration(view_.slice_ns) > stuck_after_) {
+    throw make_error(errc::partition_fault, "a handler has not returned after {:g} s (options::stuck_after)", std::chrono::duration<double>(stuck_after_).count());
+  }
+  if (now - last_checked_ > 1ms) {
+    last_checked_ = now;
+    device_->check();
+  }
+  if (pages_.runs_low() && pages_.can_grow()) {
+    // Growing is quickest with the kernel out, but a handler that is waiting for a page cannot leave.
+    system_wide(signals.stop).store(view_.launch, memory_order_relaxed);
+    if (!pages_wanted_since_) pages_wanted_since_ = now;
+    if (now - *pages_wanted_since_ > 2ms) pages_.grow(true);
+  }
+}
+
+void partition::launch_if_needed() {
+  const u64 quiet = quiet_at();
+  if (quiet == words_sent_here() || errors_.has_failed()) return;
+  if (pages_.runs_low()) pages_.can_grow() ? pages_.grow(false) : check_progress_at_limit();
+  ++view_.launch;
+  resident_for_ = {};
+  pages_wanted_since_.reset();
+  device_->launch(view_);
+  last_watched_ = last_checked_ = clock::now();
+  running_ = true;
+}
+
+/// At the limit, mail that is held may yet move as other mail is handled. If nothing does, it never will.
+void partition::check_progress_at_limit() {
+  u64 rounds = 0;
+  u64 held_for = 0;
+  for (const ledger& books : read_ledgers()) {
+    rounds += books.rounds;
+    if ((books.arrears & arrears::unsent) != 0 && books.held_for != 0) held_for = books.held_for;
+  }
+  if (held_for == 0 || rounds != rounds_at_limit_) last_progress_ = clock::now();
+  rounds_at_limit_ = rounds;
+  if (clock::now() - last_progress_ > 1s) throw mail_limit_error(held_for, "mail to");
+}
+
+error partition::mail_limit_error(u64 who, const char* what) const {
+  return make_error(errc::mail_limit, "no room for {} {}: queued mail has reached {} of {} (options::mail_bytes)", what, names_.describe(who),
+                    pages_.can_grow() ? "a pool that could not grow in time," : "its limit", size_text(static_cast<double>(pages_.bytes())));
+}
+
+std::vector<ledger> partition::read_ledgers() const {
+  std::vector<ledger> ledgers(view_.warden());
+  device_->copy(ledgers.data(), view_.ledgers, {ledgers.size() * sizeof(ledger)});
+  return ledgers;
+}
+
+partition_statistics partition::statistics(u32& open_requests) {
+  partition_statistics result{.device = device_->traits().name, .workers = view_.workers};
+  paused([&](directory&) {
+    for (const ledger& books : read_ledgers()) {
+      result.messages += books.handled;
+      open_requests += books.open_requests;
+    }
+    result.launches = view_.launch;
+    result.pool_bytes = pages_.bytes();
+  });
+  return result;
+}
+
+bool partition::retire() noexcept {
+  const std::scoped_lock lock(mutex_);
+  system_wide(view_.signals->stop).store(view_.launch, memory_order_relaxed);
+  try {
+    for (backoff waiting(1ms); running_; waiting.pause()) watch_kernel();
+  } catch (const std::exception&) {  // Dead, stuck or out of pages. It gets a moment more to leave in peace.
+    const auto deadline = clock::now() + 300ms;
+    while (system_wide(view_.signals->ended).load(memory_order_acquire) != view_.launch && clock::now() < deadline) std::this_thread::sleep_for(1ms);
+    system_wide(view_.signals->abort).store(view_.launch, memory_order_relaxed);
+  }
+  return device_->retire();
+}
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,78 @@
+// The host's side of one partition: its memory, and the coming and going of its kernel.
+#pragma once
+
+#include <mailwarp/runtime/statistics.hpp>
+
+#include "alarm.hpp"
+#include "backoff.hpp"
+#include "catalog.hpp"
+#include "host_link.hpp"
+#include "page_supply.hpp"
+
+namespace mailwarp::detail {
+
+class partition {
+ public:
+  partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings, const catalog& names, alarm& errors);
+
+  [[nodiscard]] device& hardware() const { return *device_; }
+  [[nodiscard]] host_link& host() { return host_; }
+  [[nodiscard]] doorbell& bell() { return bell_; }
+
+  // Set-up, before the first launch: connect every link, then open.
+  void connect_importer(u32 link, const link_end& end) { links_[view_.host_lanes + link] = end; }
+  void connect_exporter(u32 link, const link_end& end) { links_[view_.importers + link] = end; }
+  void open();
+
+  // The partition is quiet if `quiet_at()`, read first, equals `words_sent_here()`.
+  [[nodiscard]] u64 quiet_at() const { return system_wide(view_.signals->quiet_at).load(memory_order_acquire); }
+  [[nodiscard]] u64 words_sent_here() const;
+
+  /// Notices that the kernel has left or died, grows the pool, and relaunches if there is work.
+  /// Returns whether the kernel may be running. Any thread may call it; errors go to the alarm.
+  bool tend();
+  /// After mail has been written for it.
+  void wake();
+
+  /// Runs `work` while the kernel is out. It may change the directory.
+  void paused(const std::function<void(directory&)>& work);
+
+  [[nodiscard]] partition_statistics statistics(u32& open_requests);
+
+  /// Ends the kernel for good. Returns false if it may still be using this object's memory.
+  [[nodiscard]] bool retire() noexcept;
+
+ private:
+  template <class Work>
+  void guarded(Work work) noexcept;
+  void watch_kernel();
+  void stop_kernel();
+  void launch_if_needed();
+  void check_progress_at_limit();
+  [[nodiscard]] error mail_limit_error(u64 who, const char* what) const;
+  [[nodiscard]] std::vector<ledger> read_ledgers() const;
+
+  u32 index_;
+  std::unique_ptr<device> device_;
+  const catalog& names_;
+  alarm& errors_;
+  duration stuck_after_;
+  arena fixed_;
+  buffer signals_;
+  partition_view view_{};
+  page_supply pages_;
+  host_link host_;
+  std::vector<link_end> links_;
+  doorbell bell_;
+
+  std::mutex mutex_;  // Held to launch, watch or pause the kernel.
+  std::atomic<bool> running_ = false;
+  clock::time_point last_watched_;
+  clock::time_point last_checked_;
+  duration resident_for_{};
+  std::optional<clock::time_point> pages_wanted_since_;
+  u64 rounds_at_limit_ = 0;
+  clock::time_point last_progress_;
+};
+
+}  // namespace mailwarp::detail

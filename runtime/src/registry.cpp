@@ -1,0 +1,184 @@
+// The registry's tables: adding actors to them, and handing them to the partitions.
+#include "registry.hpp"
+
+#include "text.hpp"
+
+namespace mailwarp::detail {
+namespace {
+
+constexpr std::size_t max_memory = std::size_t{1} << 30;
+constexpr u32 fine_extent = 1U << extent_shift(0);
+
+}  // namespace
+
+directory registry::holdings::on_host() const {
+  directory result{};
+  for (u32 grain = 0; grain < grains; ++grain) result.extents[grain] = extents.at(grain).values.data();
+  result.places = places.values.data();
+  return result;
+}
+
+directory registry::holdings::upload(device& to) {
+  directory result{};
+  for (u32 grain = 0; grain < grains; ++grain) {
+    result.bins[grain] = bins.at(grain).upload(to);
+    result.extents[grain] = extents.at(grain).upload(to);
+    result.bundles[grain] = static_cast<u32>(bins.at(grain).values.size());
+  }
+  result.places = places.upload(to);
+  result.shared = shared.upload(to);
+  writes.apply(to);
+  return result;
+}
+
+registry::registry(const layout& plan, std::deque<partition>& partitions, catalog& names) : plan_(plan), partitions_(partitions), names_(names), spreader_(plan) {
+  owners_[0].resize(port_ids);
+  types_[0].resize(port_ids / fine_extent);
+  for (u32 index = 0; index < plan.partitions(); ++index) {
+    holdings& held = holdings_.emplace_back(partitions[index].hardware());
+    held.bins[0].values.resize(port_ids, static_cast<u16>(plan.host_bin(index)));
+    held.extents[0].values.resize(port_ids / fine_extent);
+    held.places.values.resize(port_ids);
+    held.shared.values.push_back(0);  // For a default `shared<T>`, which is empty.
+  }
+}
+
+handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states, std::size_t step, const spawn_options& how) {
+  extent shape = check_size(type, count.value_or(1), how.memory);
+  const auto size = static_cast<u32>(count.value_or(1));
+  if (size == 0) return {};
+  const chosen_partitions chosen(size, how.where, plan_.partitions());
+  const std::scoped_lock lock(mutex_);
+  shape.group_size = count ? size : 0;
+  const handle first = handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
+  if (count) names_.add_group(first.id, size);
+  for_each_run({first, size, false}, [&](u32 partition, u32, u32 members) { holdings_[partition].actors += members; });
+  stage({first, size, false}, 0, type.state_bytes, states, step);
+  return first;
+}
+
+/// Returns the shape of a record.
+extent registry::check_size(const actor_type& type, std::size_t count, std::size_t memory) const {
+  if (memory > max_memory) reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
+  const std::size_t stride = memory == 0 ? type.state_bytes : memory_offset(memory_offset(type.state_bytes) + memory);
+  const double bytes = static_cast<double>(count) * static_cast<double>(stride);
+  if (bytes > 1 << 26) {  // Asking costs more than a small spawn does.
+    double free = 0;
+    for (const partition& each : partitions_) free += static_cast<double>(each.hardware().free_memory());
+    if (bytes > free) {
+      throw make_error(errc::out_of_memory, "{} actors of type {} need {} of memory, and {} is free", count, name_of(type.type), size_text(bytes), size_text(free));
+    }
+  }
+  if (count > ids_per_grain) reject("a group can have at most {} actors, not {}", ids_per_grain, count);
+  return {.stride = static_cast<u32>(stride), .memory_bytes = static_cast<u32>(memory)};
+}
+
+u32 registry::vacant_id(const actor_type& type, const extent& shape, chosen_partitions chosen) {
+  constexpr u32 largest_shared_record = 4096;
+  const u32 partition = chosen.only ? *chosen.only : spreader_.next_partition();
+  chosen.only = partition;
+  vacancies& vacant = vacancies_[{&type, shape.memory_bytes, partition}];
+  if (vacant.next == vacant.end) {
+    const u32 count = shape.stride <= largest_shared_record ? fine_extent : 1;
+    vacant.next = add_ids(type, count, shape, chosen);
+    vacant.end = vacant.next + count;
+  }
+  return vacant.next++;
+}
+
+u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const chosen_partitions& chosen) {
+  const spread cut = spreader_.place(count, chosen);
+  const u32 grain = cut.grain;
+  const u32 extent_size = 1U << extent_shift(grain);
+  const u32 extents = (count + extent_size - 1) / extent_size;
+  const std::size_t used = types_.at(grain).size() * extent_size;
+  if (used + std::size_t{extents} * extent_size > ids_per_grain) reject("the system has run out of ids for groups of {} actors", count);
+  shape.group_first = grain << grain_shift | static_cast<u32>(used);
+
+  std::vector<std::size_t> bytes;
+  for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.stride);
+  std::vector<u64> next_record = allocate(bytes);
+
+  const u32 bundles_per_extent = extent_size >> bundle_shift(grain);
+  types_.at(grain).resize(types_.at(grain).size() + extents, &type);
+  for (u32 bundle = 0; bundle < extents * bundles_per_extent; ++bundle) {
+    const std::size_t like = std::min<std::size_t>(bundle, cut.partitions.size() - 1);  // The last extent may have spare ids.
+    const u32 owner = cut.partitions[like];
+    owners_.at(grain).push_back(static_cast<u8>(owner));
+    for (u32 here = 0; here < plan_.partitions(); ++here) {
+      holdings& held = holdings_[here];
+      std::vector<extent>& table = held.extents.at(grain).values;
+      shape.records = next_record[here];
+      if (bundle % bundles_per_extent == 0) table.push_back(shape);
+      held.bins.at(grain).values.push_back(static_cast<u16>(plan_.bin_for(here, owner, cut.workers[like])));
+      if (grain == 0) held.places.values.push_back(static_cast<u8>((shape.records - table.back().records) / shape.stride));
+    }
+    next_record[owner] += u64{shape.stride} << bundle_shift(grain);
+  }
+  has_news_ = true;
+  return shape.group_first;
+}
+
+/// In every partition or in none.
+std::vector<u64> registry::allocate(const std::vector<std::size_t>& bytes) {
+  std::vector<u64> addresses;
+  try {
+    for (u32 index = 0; index < plan_.partitions(); ++index) {
+      arena& records = holdings_[index].records;
+      const auto take = [&] { addresses.push_back(bytes[index] == 0 ? 0 : address_of(records.take(bytes[index], alignof(word)))); };
+      if (bytes[index] == 0 || records.has_room(bytes[index], alignof(word))) {
+        take();
+      } else {
+        partitions_[index].paused([&](directory&) { take(); });
+      }
+    }
+  } catch (const error&) {
+    for (u32 index = 0; index < addresses.size(); ++index) {
+      if (addresses[index] != 0) holdings_[index].records.untake(pointer_to<std::byte>(addresses[index]), bytes[index]);
+    }
+    throw;
+  }
+  return addresses;
+}
+
+u32 registry::share(std::span<const std::byte> data) {
+  const std::scoped_lock lock(mutex_);
+  const std::vector<u64> addresses = allocate(std::vector<std::size_t>(plan_.partitions(), data.size()));
+  for (u32 index = 0; index < plan_.partitions(); ++index) {
+    holdings_[index].shared.values.push_back(addresses[index]);
+    if (data.empty()) continue;
+    partitions_[index].paused([&](directory&) { partitions_[index].hardware().copy(pointer_to<void>(addresses[index]), data.data(), {data.size()}); });
+  }
+  has_news_ = true;
+  return static_cast<u32>(holdings_[0].shared.values.size() - 1);
+}
+
+void registry::publish() {
+  if (!has_news_) return;
+  const std::scoped_lock lock(mutex_);
+  publish_locked();
+}
+
+void registry::publish_locked() {
+  if (!has_news_) return;
+  // A written state may hold a new ref, so no partition resumes until all know every actor.
+  const std::function<void(u32)> from = [&](u32 index) {
+    if (index == plan_.partitions()) return;
+    partitions_[index].paused([&](directory& actors) {
+      actors = holdings_[index].upload(partitions_[index].hardware());
+      from(index + 1);
+    });
+  };
+  from(0);
+  has_news_ = false;
+}
+
+void registry::add_statistics(u32 partition, partition_statistics& into) const {
+  const auto lock = reading();
+  const holdings& held = holdings_[partition];
+  into.actors = held.actors;
+  into.actor_bytes = held.records.bytes() + held.places.bytes() + held.shared.bytes();
+  for (u32 grain = 0; grain < grains; ++grain) into.actor_bytes += held.bins.at(grain).bytes() + held.extents.at(grain).bytes();
+}
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,26 @@
+// Wording that several error messages share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <mailwarp/runtime/error.hpp>
+#include <string>
+#include <typeindex>
+
+namespace mailwarp::detail {
+
+[[nodiscard]] std::string name_of(std::type_index type);
+/// "1.5 GiB".
+[[nodiscard]] std::string size_text(double bytes);
+
+template <class... Arguments>
+[[nodiscard]] error make_error(errc code, fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+  return {code, fmt::format(text, std::forward<Arguments>(arguments)...)};
+}
+
+template <class... Arguments>
+[[noreturn]] void reject(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+  throw make_error(errc::bad_argument, text, std::forward<Arguments>(arguments)...);
+}
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,39 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3 CONFIG REQUIRED)
+
+add_executable(hello)
+mailwarp_system_sources(hello hello.cpp)
+target_link_libraries(hello PRIVATE mailwarp::mailwarp)
+mailwarp_own_target(hello)
+
+add_executable(mailwarp_command
+  bench/bench.cpp
+  bench/request_rows.cpp
+  bench/token_rows.cpp
+  command/main.cpp
+  command/output.cpp
+  command/sample.cpp)
+mailwarp_system_sources(mailwarp_command
+  functors/functors.cpp
+  ring_buffers/ring_buffers.cpp
+  tokens/tokens.cpp)
+set_target_properties(mailwarp_command PROPERTIES OUTPUT_NAME mailwarp)
+target_include_directories(mailwarp_command PRIVATE .)
+target_compile_definitions(mailwarp_command PRIVATE MAILWARP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mailwarp_command PRIVATE mailwarp::mailwarp CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+mailwarp_own_target(mailwarp_command)
+
+if(MAILWARP_HAS_CUDA)
+  target_sources(mailwarp_command PRIVATE bench/token_baselines.cu bench/launch_baseline.cu)
+  target_compile_definitions(mailwarp_command PRIVATE MAILWARP_CUDA_BASELINES)
+endif()
+
+find_library(MAILWARP_CAF_LIBRARY caf_core)
+find_path(MAILWARP_CAF_INCLUDE caf/atom.hpp)  # A header that only the 0.17 series has.
+if(MAILWARP_CAF_LIBRARY AND MAILWARP_CAF_INCLUDE)
+  target_sources(mailwarp_command PRIVATE bench/caf_baseline.cpp)
+  target_include_directories(mailwarp_command SYSTEM PRIVATE ${MAILWARP_CAF_INCLUDE})
+  target_compile_definitions(mailwarp_command PRIVATE MAILWARP_CAF_BASELINE)
+  target_link_libraries(mailwarp_command PRIVATE ${MAILWARP_CAF_LIBRARY})
+endif()

@@ -1,0 +1,127 @@
+// The `mailwarp` command.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+
+#include "command/output.hpp"
+#include "functors/functors.hpp"
+#include "ring_buffers/ring_buffers.hpp"
+#include "tokens/tokens.hpp"
+
+namespace samples {
+namespace {
+
+/// Plain decimal only: CLI11 by itself reads 010 as 8, and -1 as the largest unsigned number.
+CLI::Validator whole_number(u64 least, u64 most) {
+  const std::string range = "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+  return {[=](std::string& text) -> std::string {
+            u64 value = 0;
+            const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+            if (failure != std::errc{} || end != text.data() + text.size() || value < least || value > most) return "'" + text + "' is not " + range;
+            text = std::to_string(value);
+            return {};
+          },
+          ""};
+}
+
+template <class T>
+CLI::Option* add_number(CLI::App& to, const std::string& name, T& value, const std::string& help, u64 least = 1, u64 most = ~u32{0}) {
+  return to.add_option(name, value, help)->transform(whole_number(least, most))->type_name("N");
+}
+
+class command {
+ public:
+  command() {
+    app_.set_version_flag("--version", MAILWARP_VERSION);
+    app_.option_defaults()->always_capture_default();
+    app_.require_subcommand(0, 1)->fallthrough();
+    app_.add_option("--backend", backend_, "Where the actors run")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+    add_number(app_, "--partitions", common_.system.partitions, "Default: one per card");
+    add_number(app_, "--workers", common_.system.workers, "Per partition. Default: as many as fit");
+    add_number(app_, "--seed", common_.seed, "Of the sample's random choices", 0, ~u64{0});
+    app_.add_flag("--json", as_json_, "Print one JSON object");
+    add_samples();
+    add_bench();
+  }
+
+  int run(int count, char** arguments) {
+    try {
+      app_.parse(count, arguments);
+      if (!action_) throw CLI::RequiredError("A sample's name");
+      common_.system.backend = backend_ == "cpu" ? mw::backend::cpu : backend_ == "cuda" ? mw::backend::cuda : mw::backend::automatic;
+      return action_() ? 0 : 1;
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& failure) {
+      print_error(std::string(failure.what()) + " (see mailwarp --help)", std::count(arguments, arguments + count, std::string_view("--json")) != 0);
+    } catch (const std::exception& failure) {
+      print_error(failure.what(), as_json_);
+    }
+    return 2;
+  }
+
+ private:
+  CLI::App& add_action(const std::string& name, const std::string& help, const std::function<bool()>& action) {
+    CLI::App& added = *app_.add_subcommand(name, help);
+    added.footer("Also: --backend auto|cpu|cuda, --partitions N, --workers N, --seed N, --json");
+    return *added.callback([this, action] { action_ = action; });
+  }
+
+  template <class Job>
+  CLI::App& add_sample(const std::string& name, const std::string& help, const Job& job) {
+    return add_action(name, help, [this, name, &job] {
+      const report result = run_sample(job, common_);
+      print_report(name, result, as_json_);
+      return result.ok;
+    });
+  }
+
+  void add_samples() {
+    CLI::App& rings = add_sample("ring-buffers", "Producers and consumers around many ring buffers", rings_);
+    add_number(rings, "--buffers", rings_.buffers, "Each has two producers and two consumers", 1, 1U << 28);
+    add_number(rings, "--capacity", rings_.capacity, "Items that a buffer holds");
+    add_number(rings, "--items", rings_.items, "From each producer");
+
+    CLI::App& farm = add_sample("functors", "Clients that call a farm of functors", farm_);
+    add_number(farm, "--functors", farm_.functors, "Actors that answer");
+    add_number(farm, "--clients", farm_.clients, "Actors that ask");
+    add_number(farm, "--calls", farm_.calls, "From each client");
+
+    CLI::App& hops = add_sample("tokens", "Tokens that hop between random actors", tokens_);
+    add_number(hops, "--actors", tokens_.actors, "Each has 8 bytes of state");
+    add_number(hops, "--tokens", tokens_.tokens, "In flight at once", 0);
+    add_number(hops, "--hops", tokens_.hops, "Of each token", 0, tokens::max_hops);
+    hops.add_flag("--hot", tokens_.hot, "Send 1% of the hops to one actor");
+  }
+
+  void add_bench() {
+    CLI::App& bench = add_action("bench", "Time the runtime against its baselines", [this] {
+      const std::vector<bench::row> rows = bench::select_rows(filters_);
+      std::vector<bench::result> results;
+      if (!as_json_) print_table_heading();
+      for (const bench::row& row : rows) {
+        results.push_back(row.run(common_));
+        results.back().name = row.name;
+        if (!as_json_) print_table_row(results.back());
+      }
+      if (as_json_) print_json(results);
+      return std::ranges::all_of(results, &bench::result::ok);
+    });
+    bench.add_option("--filter", filters_, "The row with this name, or else all whose names contain it")->delimiter(',')->type_name("NAME")->default_str("");
+  }
+
+  CLI::App app_{"Runs sample actor systems on the GPU or the CPU. Each checks its own answer.", "mailwarp"};
+  std::function<bool()> action_;
+  std::string backend_ = "auto";
+  settings common_;
+  bool as_json_ = false;
+  ring_buffers::job rings_;
+  functors::job farm_;
+  tokens::job tokens_;
+  std::vector<std::string> filters_;
+};
+
+}  // namespace
+}  // namespace samples
+
+int main(int count, char** arguments) { return samples::command().run(count, arguments); }

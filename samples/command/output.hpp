@@ -1,0 +1,15 @@
+// Prints results, for people or as one JSON object.
+#pragma once
+
+#include "bench/bench.hpp"
+
+namespace samples {
+
+void print_report(const std::string& sample, const report& result, bool as_json);
+void print_error(const std::string& text, bool as_json);
+
+void print_table_heading();
+void print_table_row(const bench::result& row);
+void print_json(const std::vector<bench::result>& rows);
+
+}  // namespace samples

@@ -1,0 +1,60 @@
+find_package(doctest CONFIG REQUIRED)
+
+add_executable(tests
+  error_test.cpp
+  host_test.cpp
+  main.cpp
+  messaging_test.cpp
+  random_test.cpp
+  scheduler_test.cpp
+  steps_test.cpp)
+mailwarp_system_sources(tests systems.cpp)
+target_include_directories(tests PRIVATE .)
+target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)  # Compiles in half the time.
+target_link_libraries(tests PRIVATE mailwarp::mailwarp doctest::doctest)
+mailwarp_own_target(tests)
+
+set(backends cpu shuffled)
+if(MAILWARP_HAS_CUDA)
+  target_sources(tests PRIVATE application_kernels.cu cuda_test.cpp)
+  target_link_libraries(tests PRIVATE CUDA::cudart_static)
+  list(APPEND backends cuda)
+endif()
+
+function(add_suite backend name)
+  add_test(NAME ${backend}.${name} COMMAND tests --backend=${backend} ${ARGN})
+  set_tests_properties(${backend}.${name} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77 TIMEOUT 240)
+  if(backend STREQUAL cuda)
+    set_tests_properties(${backend}.${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
+endfunction()
+
+foreach(backend IN LISTS backends)
+  if(backend STREQUAL cuda)
+    add_suite(cuda 1_partition --partitions=1)
+    add_suite(cuda 2_partitions --partitions=2)
+  else()
+    add_suite(${backend} 1_partition --partitions=1 --workers=3)
+    add_suite(${backend} 2_partitions --partitions=2 --workers=2)
+  endif()
+  add_suite(${backend} 5_partitions --partitions=5)
+  add_suite(${backend} staged --partitions=2 --workers=1 --staged)
+  add_suite(${backend} 7_workers --partitions=1 --workers=7)
+  add_suite(${backend} crash --no-skip "--test-case=fatal: a crash*")
+  add_suite(${backend} stuck --no-skip "--test-case=fatal: a handler*")
+endforeach()
+
+if(MAILWARP_HAS_CUDA)
+  add_suite(cuda serialized --partitions=2 "--test-case=random systems,two types*")
+  set_tests_properties(cuda.serialized PROPERTIES ENVIRONMENT "CUDA_LAUNCH_BLOCKING=1;CUDA_DEVICE_MAX_CONNECTIONS=1")
+endif()
+
+if(NOT MAILWARP_SANITIZE)
+  add_subdirectory(compile_errors)
+endif()
+if(MAILWARP_SAMPLES)
+  add_test(NAME samples.hello COMMAND hello)
+  add_test(NAME samples.command COMMAND ${CMAKE_COMMAND} -DCOMMAND=$<TARGET_FILE:mailwarp_command> -P ${CMAKE_CURRENT_SOURCE_DIR}/command_test.cmake)
+  set_tests_properties(samples.hello samples.command PROPERTIES LABELS samples RESOURCE_LOCK gpu TIMEOUT 300)
+endif()

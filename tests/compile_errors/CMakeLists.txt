@@ -1,0 +1,35 @@
+# Each test builds mistakes.cpp with one mistake, and passes if the compiler says the right thing.
+
+add_executable(no_mistake mistakes.cpp)
+target_link_libraries(no_mistake PRIVATE mailwarp::mailwarp)
+add_test(NAME compile.no_mistake COMMAND no_mistake)
+
+function(add_mistake name source expected)
+  add_library(mistake_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(mistake_${name} PRIVATE mailwarp::mailwarp)
+  target_compile_definitions(mistake_${name} PRIVATE MISTAKE_${name})
+  set_target_properties(mistake_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME compile.${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target mistake_${name})
+  set_tests_properties(compile.${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "error[^\n]*${expected}" RESOURCE_LOCK build_tree LABELS compile TIMEOUT 300)
+endfunction()
+
+add_mistake(host_sends_unaccepted mistakes.cpp "the target does not accept this message")
+add_mistake(handler_sends_unaccepted mistakes.cpp "the target does not accept this message")
+add_mistake(missing_handler mistakes.cpp "has no handler")
+add_mistake(converting_handler mistakes.cpp "has no handler")
+add_mistake(wrong_reply_type mistakes.cpp "exactly the request's reply type")
+add_mistake(send_of_request mistakes.cpp "use ask, not send")
+add_mistake(asker_accepts_no_response mistakes.cpp "must accept mw::response")
+add_mistake(too_large mistakes.cpp "larger than 256 bytes")
+add_mistake(not_trivially_copyable mistakes.cpp "must be trivially copyable")
+add_mistake(step_captures_reference mistakes.cpp "must capture values only")
+add_mistake(step_captures_this mistakes.cpp "must capture values only")
+
+if(MAILWARP_HAS_CUDA)
+  configure_file(mistakes.cpp mistakes.cu COPYONLY)
+  set(for_nvcc ${CMAKE_CURRENT_BINARY_DIR}/mistakes.cu)
+  add_mistake(handler_not_marked ${for_nvcc} "calling a __host__ function[^\n]*on")
+  add_mistake(functor_not_marked ${for_nvcc} "calling a __host__ function[^\n]*operator")
+  add_mistake(host_only_call ${for_nvcc} "calling a __host__ function[^\n]*rand")
+endif()

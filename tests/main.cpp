@@ -1,0 +1,62 @@
+// Usage: tests [--backend=cpu|shuffled|cuda] [--partitions=N] [--workers=N] [--staged] [doctest's options]
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <iostream>
+
+#include "fixture.hpp"
+
+namespace test {
+namespace {
+
+mw::options chosen{.backend = mw::backend::cpu};
+
+void choose(std::string_view argument) {
+  const auto number = [&] { return static_cast<u32>(std::stoul(std::string(argument.substr(argument.find('=') + 1)))); };
+  if (argument == "--backend=shuffled") chosen.backend = mw::backend::shuffled;
+  if (argument == "--backend=cuda") chosen.backend = mw::backend::cuda;
+  if (argument.starts_with("--partitions=")) chosen.partitions = number();
+  if (argument.starts_with("--workers=")) chosen.workers = number();
+  if (argument == "--staged") chosen.testing.drop_peer_copies = true;
+}
+
+}  // namespace
+
+mw::options usual_options() { return chosen; }
+
+mw::options tiny_options() {
+  mw::options options = chosen;
+  options.workers = options.workers.value_or(3);
+  options.testing.page_words = 32;
+  options.testing.spare_pages = 2;
+  options.testing.ring_words = 256;
+  options.testing.slice = 2ms;
+  options.testing.idle_spell = 50us;
+  return options;
+}
+
+void check_error(mw::errc code, std::initializer_list<std::string_view> parts, const std::function<void()>& action) {
+  try {
+    action();
+    FAIL_CHECK("nothing was thrown");
+  } catch (const mw::error& thrown) {
+    const std::string text = thrown.what();
+    INFO(text);
+    CHECK(thrown.code() == code);
+    for (const std::string_view part : parts) CHECK_MESSAGE(text.find(part) != std::string::npos, std::string(part));
+  }
+}
+
+}  // namespace test
+
+int main(int count, char** arguments) {
+  constexpr int skipped = 77;
+  for (const char* const argument : std::span(arguments, static_cast<std::size_t>(count))) test::choose(argument);
+  try {
+    if (test::on_gpu()) static_cast<void>(test::make_lane_system({.backend = mailwarp::backend::cuda}));
+  } catch (const mailwarp::error& failure) {
+    std::cout << "Skipped: " << failure.what() << '\n';
+    return failure.code() == mailwarp::errc::unavailable ? skipped : 1;
+  }
+  doctest::Context context(count, arguments);
+  if (!test::on_gpu()) context.addFilter("test-suite-exclude", "gpu");
+  return context.run();
+}
