@@ -26,7 +26,7 @@ mailwarp_own_target(mailwarp)
 
 target_include_directories(mailwarp PUBLIC ${PROJECT_SOURCE_DIR}/actors ${PROJECT_SOURCE_DIR}/device ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_features(mailwarp PUBLIC cxx_std_20)
-target_link_libraries(mailwarp PUBLIC CCCL::libcudacxx Threads::Threads PRIVATE Boost::headers fmt::fmt)
+target_link_libraries(mailwarp PUBLIC Threads::Threads PRIVATE Boost::headers fmt::fmt)
 # nvcc hides a handler's host-only calls when these headers count as a system's.
 set_target_properties(mailwarp PROPERTIES SYSTEM OFF POSITION_INDEPENDENT_CODE ON)
 # Without contraction, a handler's floating-point arithmetic gives the same bits on both back ends.

@@ -31,7 +31,7 @@ endif()
 
 find_library(MAILWARP_CAF_LIBRARY caf_core)
 find_path(MAILWARP_CAF_INCLUDE caf/atom.hpp)  # A header that only the 0.17 series has.
-if(MAILWARP_CAF_LIBRARY AND MAILWARP_CAF_INCLUDE)
+if(MAILWARP_CAF_LIBRARY AND MAILWARP_CAF_INCLUDE AND NOT MAILWARP_SANITIZE)
   target_sources(mailwarp_command PRIVATE bench/caf_baseline.cpp)
   target_include_directories(mailwarp_command SYSTEM PRIVATE ${MAILWARP_CAF_INCLUDE})
   target_compile_definitions(mailwarp_command PRIVATE MAILWARP_CAF_BASELINE)

@@ -1,4 +1,4 @@
-# Finds nvcc, if it is wanted and there, and libcu++, which is always needed.
+# Finds nvcc, if it is wanted and there. libcu++ and CUB come with it.
 
 set(MAILWARP_HAS_CUDA OFF CACHE INTERNAL "")
 find_program(MAILWARP_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -8,7 +8,6 @@ elseif(DEFINED ENV{CUDACXX})
   set(MAILWARP_NVCC $ENV{CUDACXX})
 endif()
 
-set(cccl_hints "")
 set(why_not_cuda "nvcc was not found")
 if(MAILWARP_NVCC)
   execute_process(COMMAND ${MAILWARP_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
@@ -17,10 +16,6 @@ if(MAILWARP_NVCC)
     set(why_not_cuda "${MAILWARP_NVCC} is older than CUDA 13.0")
   else()
     set(why_not_cuda "")
-    file(REAL_PATH ${MAILWARP_NVCC} nvcc_file)
-    cmake_path(GET nvcc_file PARENT_PATH nvcc_folder)
-    cmake_path(GET nvcc_folder PARENT_PATH toolkit)
-    file(GLOB cccl_hints ${toolkit}/lib*/cmake/cccl ${toolkit}/targets/*/lib/cmake/cccl)
   endif()
 endif()
 
@@ -39,12 +34,7 @@ if(MAILWARP_CUDA AND NOT why_not_cuda)
   find_package(CUDAToolkit REQUIRED)
   set(MAILWARP_HAS_CUDA ON CACHE INTERNAL "")
 elseif(MAILWARP_CUDA STREQUAL "AUTO")
-  message(STATUS "mailwarp: building the CPU back end only, because ${why_not_cuda}")
+  message(NOTICE "mailwarp: building the CPU back end only, because ${why_not_cuda}")
 elseif(MAILWARP_CUDA)
   message(FATAL_ERROR "MAILWARP_CUDA is ON, but ${why_not_cuda}")
-endif()
-
-find_package(CCCL 3.0 CONFIG QUIET COMPONENTS libcudacxx HINTS ${cccl_hints})
-if(NOT CCCL_FOUND)
-  message(FATAL_ERROR "mailwarp needs CCCL 3, which comes with CUDA 13. Run ./mw, or set CCCL_ROOT to a copy of it.")
 endif()

@@ -173,11 +173,11 @@ class runtime : public detail::core {
     constexpr std::size_t words = detail::codec<M>::words;
     constexpr std::size_t chunk = 2048 / words;
     const auto receiver = receivers<M>(to, count);
-    detail::word buffer[chunk * words];
+    detail::envelope<words> buffer[chunk];
     for (std::size_t start = 0; start < count; start += chunk) {
       const std::size_t size = detail::lesser(chunk, count - start);
-      for (std::size_t i = 0; i < size; ++i) std::memcpy(buffer + i * words, encode(receiver(start + i), start + i).words, words * sizeof(detail::word));
-      post({buffer, size * words});
+      for (std::size_t i = 0; i < size; ++i) buffer[i] = encode(receiver(start + i), start + i);
+      post(std::span<const detail::word>(buffer[0].words, size * words));
     }
   }
 };

@@ -107,12 +107,10 @@ port_queue& untyped_port::queue() const {
 
 handle untyped_port::name() const { return queue().name(); }
 
-std::vector<word> untyped_port::take(std::size_t most, duration timeout) const {
-  std::vector<word> words = queue().pop(most);
-  if (words.empty() && (timeout > duration::zero() || !system_.expired())) {
-    alive(system_)->wait([&] { return !(words = queue_->pop(most)).empty(); }, timeout, "a message for the port");
-  }
-  return words;
+bool untyped_port::take(std::size_t most, duration timeout, const word_sink& use) const {
+  if (queue().pop(most, use)) return true;
+  if (timeout <= duration::zero() && system_.expired()) return false;
+  return alive(system_)->wait([&] { return queue_->pop(most, use); }, timeout, "a message for the port");
 }
 
 }  // namespace mailwarp::detail

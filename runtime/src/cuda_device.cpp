@@ -218,6 +218,8 @@ device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
 
 device_list open_cuda_devices(const void* kernel, const options& settings) {
   int visible = 0;
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) throw error(errc::unavailable, "no NVIDIA driver is installed");
   require(cudaGetDeviceCount(&visible), "find a GPU", errc::unavailable);
   if (visible == 0) throw error(errc::unavailable, "no GPU is visible");
   const auto cards = static_cast<u32>(visible);

@@ -59,38 +59,52 @@ void engine::post(std::span<const word> words) {
   errors.throw_if_failed();
   actors.publish();
   const u32 lanes = plan.host_lanes;
+  const bool is_whole = plan.partitions() == 1;
   const auto way_of = [&](const word& first) {
-    return (partitions.size() == 1 ? 0 : actors.partition_of(target_of(first)) * lanes) + host_link::lane_of(target_of(first), lanes);
+    return (is_whole ? 0 : actors.partition_of(target_of(first)) * lanes) + host_link::lane_of(target_of(first), lanes);
   };
-  const u32 length = length_of(words[0]);
+  const std::size_t length = length_of(words[0]);
+
+  // Mail for one actor or for a group comes in long runs for one lane, which are written as they are.
+  struct run {
+    u32 way;
+    std::size_t end;
+  };
+  std::array<run, 24> runs;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::size_t run_count = 0;
+  std::size_t scanned = 0;
   auto lock = actors.reading();
-  if (words.size() == length) {
-    const u32 way = way_of(words[0]);
-    lock.unlock();
-    return write(way / lanes, way % lanes, words);
+  while (scanned < words.size() && run_count < runs.size()) {
+    const u32 way = way_of(words[scanned]);
+    do {
+      scanned += length;
+    } while (scanned < words.size() && way_of(words[scanned]) == way);
+    runs.at(run_count++) = {way, scanned};
   }
-  // Sorted by lane first, so that each lane is locked once.
-  const std::size_t ways = partitions.size() * lanes;
-  thread_local std::vector<word> sorted;
-  thread_local std::vector<word*> ends;
-  sorted.resize(std::max(sorted.size(), ways * words.size()));
-  ends.resize(ways);
-  word** const end = ends.data();
-  for (std::size_t way = 0; way < ways; ++way) end[way] = &sorted[way * words.size()];
-  for (std::size_t i = 0; i < words.size(); i += length) {
-    word*& to = end[way_of(words[i])];
-    for (u32 k = 0; k < length; ++k) to[k] = words[i + k];
-    to += length;
+
+  // The rest is sorted by lane, so that each lane is locked once.
+  const std::span<const word> rest = words.subspan(scanned);
+  const std::size_t ways = rest.empty() ? 0 : partitions.size() * lanes;
+  thread_local std::vector<std::vector<word>> sorted;
+  if (sorted.size() < ways) sorted.resize(ways);
+  const std::span<std::vector<word>> lists(sorted.data(), ways);
+  for (std::vector<word>& list : lists) list.clear();
+  for (std::size_t i = 0; i < rest.size(); i += length) {
+    std::vector<word>& list = lists[way_of(rest[i])];
+    for (const word& each : rest.subspan(i, length)) list.push_back(each);
   }
   lock.unlock();
-  for (u32 way = 0; way < ways; ++way) write(way / lanes, way % lanes, {&sorted[way * words.size()], end[way]});
+
+  for (std::size_t i = 0, begin = 0; i < run_count; begin = runs.at(i++).end) write(runs.at(i).way, words.subspan(begin, runs.at(i).end - begin));
+  for (u32 way = 0; way < ways; ++way) write(way, lists[way]);
 }
 
-void engine::write(u32 partition, u32 lane, std::span<const word> words) {
+void engine::write(u32 way, std::span<const word> words) {
+  partition& to = partitions[way / plan.host_lanes];
   for (backoff full(1ms); !words.empty();) {
-    if (const std::size_t written = partitions[partition].host().in[lane].write(words)) {
+    if (const std::size_t written = to.host().in[way % plan.host_lanes].write(words)) {
       words = words.subspan(written);
-      partitions[partition].wake();
+      to.wake();
       full.reset();
     } else {
       errors.throw_if_failed();
@@ -140,8 +154,11 @@ bool engine::wait_idle(duration timeout) {
 
 std::string engine::description() const {
   std::string text = fmt::format("{} back end:", mailwarp::name_of(kind));
-  for (u32 index = 0; index < plan.partitions(); ++index) {
-    text += fmt::format("{} {} workers on {}", index == 0 ? "" : ",", plan.workers[index], partitions[index].hardware().traits().name);
+  std::map<std::pair<std::string, u32>, u32> alike;
+  for (u32 index = 0; index < plan.partitions(); ++index) ++alike[{partitions[index].hardware().traits().name, plan.workers[index]}];
+  const auto counted = [](u32 count, const char* noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); };
+  for (const auto& [share, count] : alike) {
+    text += fmt::format("{} {} of {} on {}", text.ends_with(':') ? "" : ",", counted(count, "partition"), counted(share.second, "worker"), share.first);
   }
   return why_not_cuda_.empty() ? text : fmt::format("{} ({})", text, why_not_cuda_);
 }

@@ -40,7 +40,8 @@ class engine {
   registry actors;
 
  private:
-  void write(u32 partition, u32 lane, std::span<const word> words);
+  /// `way` counts the lanes of all partitions.
+  void write(u32 way, std::span<const word> words);
 
   std::string why_not_cuda_;
   router router_;

@@ -8,7 +8,8 @@ namespace mailwarp::detail {
 namespace {
 
 constexpr u32 outbound_pages = 4;
-constexpr u32 batch_words = 4096;
+
+bool shows_lap(word* slot, u32 lap) { return word_from(__atomic_load_n(reinterpret_cast<half_word*>(slot), __ATOMIC_RELAXED), 0).lap() == lap; }
 
 }  // namespace
 
@@ -17,17 +18,24 @@ inbound_lane::inbound_lane(device& owner, u32 ring_words)
       end_{reinterpret_cast<word*>(memory_.get() + sizeof(link_counts)), reinterpret_cast<link_counts*>(memory_.get()),
            static_cast<u32>(std::countr_zero(ring_words)), false} {}
 
-std::size_t inbound_lane::write(std::span<const word> words) {
-  const std::scoped_lock lock(mutex_);
+std::size_t inbound_lane::write(std::span<const word> words) const {
   const link_end ring = end_;
-  const u64 start = written_;
-  if (accepted_ + ring.size() < start + words.size()) accepted_ = system_wide(ring.counts->accepted).load(memory_order_acquire);
-  std::size_t count = std::min<std::size_t>(words.size(), accepted_ + ring.size() - start);
-  if (count < words.size()) count -= position_of(words[count]);
-  // Counted first: the idle check relies on no word being imported before it is counted as written.
-  written_ += count;
-  system_wide(ring.counts->written).store(written_, memory_order_release);
-  for (std::size_t i = 0; i < count; ++i) store_word(ring.slot(start + i), words[i], ring.lap(start + i));
+  // Counted before they are written: the idle check relies on no word being imported before it is counted.
+  auto written = system_wide(ring.counts->written);
+  u64 start = written.load();
+  std::size_t count = 0;
+  do {
+    const u64 end = system_wide(ring.counts->accepted).load(memory_order_acquire) + ring.size();
+    count = std::min<std::size_t>(words.size(), end - start);
+    if (count < words.size()) count -= position_of(words[count]);
+  } while (count != 0 && !written.compare_exchange_weak(start, start + count));
+  for (std::size_t done = 0; done < count;) {
+    word* const to = ring.slot(start + done);
+    const u32 lap = ring.lap(start + done);
+    const std::span<const word> part = words.subspan(done, std::min(count - done, static_cast<std::size_t>(ring.ring + ring.size() - to)));
+    for (std::size_t i = 0; i < part.size(); ++i) store_word(to + i, part[i], lap);
+    done += part.size();
+  }
   return count;
 }
 
@@ -37,7 +45,7 @@ outbound_lane::outbound_lane(device& owner, u32 page_words)
       pages_{address_of(memory_.get()), reinterpret_cast<u32*>(memory_.get() + std::size_t{outbound_pages} * page_words * sizeof(word)), outbound_pages},
       next_word_(pages_.page(0, page_words)) {}
 
-u32 outbound_lane::turns_to_empty(u32 page_words) { return outbound_pages * (2 * page_words / batch_words + 2); }
+u32 outbound_lane::turns_to_empty(u32 page_words) { return outbound_pages * (2 * page_words / chunk::capacity + 2); }
 
 bool outbound_lane::drain(bool patient, const sink& deliver) {
   std::unique_lock lock(mutex_, std::defer_lock);
@@ -45,14 +53,11 @@ bool outbound_lane::drain(bool patient, const sink& deliver) {
     lock.lock();
   } else {
     const u64 next = next_word_.load(std::memory_order_relaxed);
-    if (system_wide(words_at(next)->tag).load(memory_order_relaxed) >> word::lap_shift != lap_at(next) || !lock.try_lock()) return false;
+    if (!shows_lap(words_at(next), lap_at(next)) || !lock.try_lock()) return false;
   }
   const u64 page = pages_.page(finished_, page_words_);
-  word* const from = words_at(page) + slot_;
   host_team team;
-  batch_.resize(batch_words);
-  const receipt got = receive(team, batch_.data(), std::min(batch_words, page_words_ - slot_), 0, [&](u32 i) { return from + i; },
-                              [&](u32) { return lap_at(page); }, no_visit{});
+  const receipt got = receive(team, page_source{page + slot_ * sizeof(word)}, batch_.words.get(), std::min(chunk::capacity, page_words_ - slot_), 0);
   slot_ += got.words;
   if (got.page_ended) {
     fill_page(team, page, slot_ + 1, page_words_);
@@ -60,7 +65,9 @@ bool outbound_lane::drain(bool patient, const sink& deliver) {
     system_wide(*pages_.finished).store(++finished_, memory_order_release);  // Pairs with `inbox::next_page`.
   }
   next_word_.store(pages_.page(finished_, page_words_) + slot_ * sizeof(word), std::memory_order_relaxed);
-  if (got.words != 0) deliver({batch_.data(), got.words});
+  batch_.begin = 0;
+  batch_.end = got.words;
+  if (got.words != 0) deliver(batch_);
   return got.words != 0 || got.page_ended;
 }
 

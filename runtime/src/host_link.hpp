@@ -6,6 +6,7 @@
 #include <deque>
 #include <mutex>
 
+#include "chunk.hpp"
 #include "layout.hpp"
 
 namespace mailwarp::detail {
@@ -17,20 +18,18 @@ class inbound_lane {
 
   [[nodiscard]] const link_end& end() const { return end_; }
   /// Writes as many of the first messages as fit, and returns their words.
-  [[nodiscard]] std::size_t write(std::span<const word> words);
+  [[nodiscard]] std::size_t write(std::span<const word> words) const;
 
  private:
   buffer memory_;
   link_end end_;
-  std::mutex mutex_;
-  u64 written_ = 0;
-  u64 accepted_ = 0;
 };
 
 /// An inbox that workers fill and host threads read.
 class outbound_lane {
  public:
-  using sink = std::function<void(std::span<const word>)>;
+  /// May take the chunk, and leave another.
+  using sink = std::function<void(chunk&)>;
 
   outbound_lane(device& owner, u32 page_words);
 
@@ -49,14 +48,15 @@ class outbound_lane {
   std::mutex mutex_;
   u32 finished_ = 0;
   u32 slot_ = 0;
-  std::vector<word> batch_;
+  chunk batch_;
 };
 
 struct host_link {
   host_link(device& owner, const layout& plan);
 
-  /// The lane of a receiver never changes, which keeps its mail in order.
-  [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) { return static_cast<u32>(u64{id * 0x9e3779b1U} * lanes >> 32); }
+  static constexpr u32 run_shift = 8;
+  /// The lane of a receiver never changes, which keeps its mail in order. Runs of ids share a lane.
+  [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) { return static_cast<u32>(u64{(id >> run_shift) * 0x9e3779b1U} * lanes >> 32); }
 
   std::deque<inbound_lane> in;
   std::deque<outbound_lane> out;

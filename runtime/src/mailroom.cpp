@@ -6,44 +6,48 @@
 #include "text.hpp"
 
 namespace mailwarp::detail {
-namespace {
 
-std::string describe(const catalog& names, const fault_report& report) {
-  constexpr std::array what{"failed: ", "sent to a null ref", "sent to a group index that is out of range", "sent to a ref from another system"};
-  return fmt::format("{}: {}{}", names.describe(culprit(report.receiver)), what.at(static_cast<std::size_t>(report.kind)), static_cast<const char*>(report.text));
-}
-
-}  // namespace
-
-void port_queue::push(std::span<const word> words) {
-  constexpr std::size_t small = 256;
-  std::vector<word> chunk(words.begin(), words.end());
+void port_queue::push(std::span<const word> words, chunk& source) {
   const std::scoped_lock lock(mutex_);
-  if (chunk.size() < small && !chunks_.empty() && chunks_.back().size() < small) {
-    chunks_.back().insert(chunks_.back().end(), chunk.begin(), chunk.end());
+  if (words.size() == source.end && words.size() >= chunk::capacity / 4) {
+    chunks_.push_back(std::exchange(source, blank_chunk()));
   } else {
-    chunks_.push_back(std::move(chunk));
+    if (chunks_.empty() || chunks_.back().end + words.size() > chunk::capacity) chunks_.push_back(blank_chunk());
+    std::ranges::copy(words, &chunks_.back().words[chunks_.back().end]);
+    chunks_.back().end += words.size();
   }
   empty_ = false;
 }
 
-std::vector<word> port_queue::pop(std::size_t most) {
-  std::vector<word> words;
-  if (empty_) return words;
-  const std::scoped_lock lock(mutex_);
-  if (chunks_.empty()) return words;
-  std::vector<word>& first = chunks_.front();
-  const std::span<const word> taken = std::span(first).subspan(popped_, std::min(most, first.size() - popped_));
-  const bool is_rest = popped_ + taken.size() == first.size();
-  if (taken.size() == first.size()) {
-    words = std::move(first);
-  } else {
-    words.assign(taken.begin(), taken.end());
+bool port_queue::pop(std::size_t most, const word_sink& use) {
+  if (empty_) return false;
+  std::unique_lock lock(mutex_);
+  if (chunks_.empty()) return false;
+  if (chunks_.front().contents().size() > most) {
+    use(chunks_.front().contents().first(most));
+    chunks_.front().begin += most;
+    return true;
   }
-  popped_ = is_rest ? 0 : popped_ + taken.size();
-  if (is_rest) chunks_.pop_front();
+  chunk first = std::move(chunks_.front());
+  chunks_.pop_front();
   empty_ = chunks_.empty();
-  return words;
+  lock.unlock();
+  use(first.contents());
+  recycle(std::move(first));
+  return true;
+}
+
+chunk port_queue::blank_chunk() {
+  if (spares_.empty()) return {};
+  chunk spare{std::move(spares_.back().words)};
+  spares_.pop_back();
+  return spare;
+}
+
+void port_queue::recycle(chunk used) {
+  constexpr std::size_t most_spares = 256;
+  const std::scoped_lock lock(mutex_);
+  if (spares_.size() < most_spares) spares_.push_back(std::move(used));
 }
 
 std::shared_ptr<reply_slot> mailroom::expect_reply() {
@@ -80,18 +84,18 @@ void mailroom::close_port(handle name) {
   if (generation >> handle::generation_bits == 0) free_ports_.push_back(handle::make(name.id, generation, 0));
 }
 
-void mailroom::deliver(std::span<const word> words) {
-  while (!words.empty()) {
+void mailroom::deliver(chunk& batch) {
+  for (std::span<const word> words = batch.contents(); !words.empty();) {
     const handle to = receiver_in(words[0]);
     const std::size_t length = length_of(words[0]);
     std::size_t taken = length;
     if (to.id == future_port) {
       deliver_reply(words.data());
-    } else if (to.id == fault_port) {
+    } else if (to.id == fault_port || to.id == 0 || to.id >= port_ids) {
       deliver_fault(words.data());
     } else {
       while (taken < words.size() && receiver_in(words[taken]) == to) taken += length;
-      deliver_to_port(words.first(taken));
+      deliver_to_port(words.first(taken), batch);
     }
     words = words.subspan(taken);
   }
@@ -107,16 +111,23 @@ void mailroom::deliver_reply(const word* words) {
 }
 
 void mailroom::deliver_fault(const word* words) {
-  errors_.report([&] { return describe(names_, codec<fault_report>::decode(words)); });
+  errors_.report([&] {
+    const handle to = receiver_in(words[0]);
+    if (to.id >= port_ids) return fmt::format("a handler sent to a ref from another system (id {})", to.id);
+    const std::string sender = names_.describe(culprit(codec<handle>::decode(words)));
+    if (to.id == 0) return sender + (to.generation() == handle::past_the_end ? ": sent to a group index that is out of range" : ": sent to a null ref");
+    const fault_report report = codec<fault_report>::decode(words);
+    return fmt::format("{}: failed: {}", sender, std::string_view(report.text, strnlen(report.text, sizeof report.text)));
+  });
 }
 
-void mailroom::deliver_to_port(std::span<const word> words) {
+void mailroom::deliver_to_port(std::span<const word> words, chunk& source) {
   const handle to = receiver_in(words[0]);
   std::unique_lock lock(mutex_);
   const std::shared_ptr<port_queue> queue = to.id < ports_.size() ? ports_[to.id] : nullptr;
   lock.unlock();
   if (queue && queue->name() == to) {
-    queue->push(words);
+    queue->push(words, source);
   } else {
     dead_letters_ += words.size() / length_of(words[0]);
   }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <deque>
+#include <mailwarp/runtime/port.hpp>
 #include <unordered_map>
 
 #include "alarm.hpp"
 #include "catalog.hpp"
+#include "chunk.hpp"
 
 namespace mailwarp::detail {
 
@@ -20,16 +22,20 @@ class port_queue {
   explicit port_queue(handle name) : name_(name) {}
 
   [[nodiscard]] handle name() const { return name_; }
-  void push(std::span<const word> words);
-  /// `most` is a whole number of messages.
-  [[nodiscard]] std::vector<word> pop(std::size_t most);
+  /// Appends `words`, which lie in `source`. If they are all of it and many, it swaps chunks instead.
+  void push(std::span<const word> words, chunk& source);
+  /// Passes up to `most` words, a whole number of messages, to `use`. Returns false if there were none.
+  bool pop(std::size_t most, const word_sink& use);
 
  private:
+  [[nodiscard]] chunk blank_chunk();
+  void recycle(chunk used);
+
   handle name_;
   std::atomic<bool> empty_ = true;
   std::mutex mutex_;
-  std::deque<std::vector<word>> chunks_;
-  std::size_t popped_ = 0;  // Of the first chunk.
+  std::deque<chunk> chunks_;
+  std::vector<chunk> spares_;
 };
 
 class mailroom {
@@ -41,14 +47,13 @@ class mailroom {
   [[nodiscard]] std::shared_ptr<port_queue> open_port();
   void close_port(handle name);
 
-  /// Takes whole messages.
-  void deliver(std::span<const word> words);
+  void deliver(chunk& batch);
   [[nodiscard]] u64 dead_letters() const { return dead_letters_; }
 
  private:
   void deliver_reply(const word* words);
   void deliver_fault(const word* words);
-  void deliver_to_port(std::span<const word> words);
+  void deliver_to_port(std::span<const word> words, chunk& source);
 
   const catalog& names_;
   alarm& errors_;

@@ -1,5 +1,7 @@
 #include "partition.hpp"
 
+#include <mailwarp/device/workspace.hpp>
+
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -15,7 +17,8 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
   view.importers = plan.host_lanes + plan.exporters();
   view.exporters = plan.exporters();
   view.host_lanes = plan.host_lanes;
-  view.batch_words = std::min(traits.batch_words, plan.page_words - 1);
+  view.outbox_words = std::min(traits.batch_words + block_threads, plan.page_words - 1);
+  view.batch_words = std::min(traits.batch_words, view.outbox_words);
   view.slice_ns = nanoseconds(settings.testing.slice, traits.slice);
   view.idle_ns = nanoseconds(settings.testing.idle_spell, 1ms);
   return view;
@@ -67,7 +70,7 @@ void partition::open() {
 
 u64 partition::words_sent_here() const {
   u64 words = 0;
-  for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load(memory_order_acquire);
+  for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load();
   return words;
 }
 
@@ -93,7 +96,9 @@ bool partition::tend() {
 }
 
 void partition::wake() {
-  if (!running_.load(std::memory_order_relaxed)) tend();  // Sooner than the router's thread could.
+  // Both sides are sequentially consistent: whoever finds that the kernel has left also finds this mail.
+  if (running_) return;
+  tend();  // Sooner than the router's thread could.
   bell_.ring();
 }
 
@@ -124,7 +129,8 @@ void partition::watch_kernel() {
   partition_signals& signals = *view_.signals;
   const bool ended = system_wide(signals.ended).load(memory_order_acquire) == view_.launch;
   if (ended) running_ = false;
-  if (const u64 who = system_wide(signals.lost_mail).load(memory_order_relaxed)) throw mail_limit_error(who, "the sends of");
+  const u64 lost_mail = system_wide(signals.lost_mail).load(memory_order_relaxed);
+  if (lost_mail != 0 && !errors_.has_failed()) throw mail_limit_error(lost_mail, "the sends of");
   if (ended) return;
 
   const auto now = clock::now();
@@ -200,7 +206,7 @@ bool partition::retire() noexcept {
   system_wide(view_.signals->stop).store(view_.launch, memory_order_relaxed);
   try {
     for (backoff waiting(1ms); running_; waiting.pause()) watch_kernel();
-  } catch (const std::exception&) {  // Dead, stuck or out of pages. It gets a moment more to leave in peace.
+  } catch (const std::exception&) {  // Dead or stuck. It gets a moment more to leave in peace.
     const auto deadline = clock::now() + 300ms;
     while (system_wide(view_.signals->ended).load(memory_order_acquire) != view_.launch && clock::now() < deadline) std::this_thread::sleep_for(1ms);
     system_wide(view_.signals->abort).store(view_.launch, memory_order_relaxed);

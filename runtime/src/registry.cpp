@@ -13,7 +13,7 @@ constexpr u32 fine_extent = 1U << extent_shift(0);
 
 directory registry::holdings::on_host() const {
   directory result{};
-  for (u32 grain = 0; grain < grains; ++grain) result.extents[grain] = extents.at(grain).values.data();
+  for (u32 grain = 0; grain < grains; ++grain) result.shelves[grain] = {grain, nullptr, 0, extents.at(grain).values.data()};
   result.places = places.values.data();
   return result;
 }
@@ -21,9 +21,7 @@ directory registry::holdings::on_host() const {
 directory registry::holdings::upload(device& to) {
   directory result{};
   for (u32 grain = 0; grain < grains; ++grain) {
-    result.bins[grain] = bins.at(grain).upload(to);
-    result.extents[grain] = extents.at(grain).upload(to);
-    result.bundles[grain] = static_cast<u32>(bins.at(grain).values.size());
+    result.shelves[grain] = {grain, bins.at(grain).upload(to), bins.at(grain).values.size(), extents.at(grain).upload(to)};
   }
   result.places = places.upload(to);
   result.shared = shared.upload(to);
@@ -49,7 +47,7 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
   if (size == 0) return {};
   const chosen_partitions chosen(size, how.where, plan_.partitions());
   const std::scoped_lock lock(mutex_);
-  shape.group_size = count ? size : 0;
+  shape.group.size = count ? size : 0;
   const handle first = handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
   if (count) names_.add_group(first.id, size);
   for_each_run({first, size, false}, [&](u32 partition, u32, u32 members) { holdings_[partition].actors += members; });
@@ -70,16 +68,16 @@ extent registry::check_size(const actor_type& type, std::size_t count, std::size
     }
   }
   if (count > ids_per_grain) reject("a group can have at most {} actors, not {}", ids_per_grain, count);
-  return {.stride = static_cast<u32>(stride), .memory_bytes = static_cast<u32>(memory)};
+  return {.storage = {.stride = static_cast<u32>(stride), .memory_bytes = static_cast<u32>(memory)}};
 }
 
 u32 registry::vacant_id(const actor_type& type, const extent& shape, chosen_partitions chosen) {
   constexpr u32 largest_shared_record = 4096;
   const u32 partition = chosen.only ? *chosen.only : spreader_.next_partition();
   chosen.only = partition;
-  vacancies& vacant = vacancies_[{&type, shape.memory_bytes, partition}];
+  vacancies& vacant = vacancies_[{&type, shape.storage.memory_bytes, partition}];
   if (vacant.next == vacant.end) {
-    const u32 count = shape.stride <= largest_shared_record ? fine_extent : 1;
+    const u32 count = shape.storage.stride <= largest_shared_record ? fine_extent : 1;
     vacant.next = add_ids(type, count, shape, chosen);
     vacant.end = vacant.next + count;
   }
@@ -93,10 +91,10 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 extents = (count + extent_size - 1) / extent_size;
   const std::size_t used = types_.at(grain).size() * extent_size;
   if (used + std::size_t{extents} * extent_size > ids_per_grain) reject("the system has run out of ids for groups of {} actors", count);
-  shape.group_first = grain << grain_shift | static_cast<u32>(used);
+  shape.group.first = grain << grain_shift | static_cast<u32>(used);
 
   std::vector<std::size_t> bytes;
-  for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.stride);
+  for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.storage.stride);
   std::vector<u64> next_record = allocate(bytes);
 
   const u32 bundles_per_extent = extent_size >> bundle_shift(grain);
@@ -108,15 +106,15 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
     for (u32 here = 0; here < plan_.partitions(); ++here) {
       holdings& held = holdings_[here];
       std::vector<extent>& table = held.extents.at(grain).values;
-      shape.records = next_record[here];
+      shape.storage.records = next_record[here];
       if (bundle % bundles_per_extent == 0) table.push_back(shape);
       held.bins.at(grain).values.push_back(static_cast<u16>(plan_.bin_for(here, owner, cut.workers[like])));
-      if (grain == 0) held.places.values.push_back(static_cast<u8>((shape.records - table.back().records) / shape.stride));
+      if (grain == 0) held.places.values.push_back(static_cast<u8>((shape.storage.records - table.back().storage.records) / shape.storage.stride));
     }
-    next_record[owner] += u64{shape.stride} << bundle_shift(grain);
+    next_record[owner] += u64{shape.storage.stride} << bundle_shift(grain);
   }
   has_news_ = true;
-  return shape.group_first;
+  return shape.group.first;
 }
 
 /// In every partition or in none.

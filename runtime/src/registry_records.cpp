@@ -27,22 +27,23 @@ void registry::check(std::span<const handle> receivers) const {
 std::size_t registry::memory_bytes(handle receiver) const {
   const auto lock = reading();
   check_locked(receiver);
-  return holdings_[0].on_host().extent_for(receiver.id).memory_bytes;
+  return holdings_[0].on_host().storage_of(receiver.id).memory_bytes;
 }
 
 /// Returns where in a record the range starts.
 std::size_t registry::check_range(record_range records, std::size_t width) const {
   check_locked(records.first);
-  const extent& shape = holdings_[0].on_host().extent_for(records.first.id);
-  if (records.count > 1 && records.first.id - shape.group_first + u64{records.count} > shape.group_size) reject("the group does not belong to this system");
+  const directory actors = holdings_[0].on_host();
+  const id_range group = actors.group_of(records.first.id);
+  if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size) reject("the group does not belong to this system");
   const std::size_t state_bytes = types_.at(grain_of(records.first.id))[extent_of(records.first.id)]->state_bytes;
-  const std::size_t room = records.is_memory ? shape.memory_bytes : state_bytes;
+  const std::size_t room = records.is_memory ? actors.storage_of(records.first.id).memory_bytes : state_bytes;
   if (width > room) reject("{} bytes for each actor are more than the {} that it has", width, room);
   return records.is_memory ? memory_offset(state_bytes) : 0;
 }
 
 void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from, std::size_t step) {
-  const std::size_t stride = holdings_[0].on_host().extent_for(records.first.id).stride;
+  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
   const auto most = static_cast<u32>(std::max<std::size_t>(staged_bytes / width, 1));
   for_each_run(records, [&](u32 partition, u32 first, u32 count) {
     holdings& held = holdings_[partition];
@@ -92,7 +93,7 @@ void registry::read(record_range records, std::size_t width, std::byte* into) {
     const u32 id = records.first.id + each.first;
     partitions_[index].paused([&](directory&) {
       partitions_[index].hardware().copy(each.runs > 1 ? each.data.data() : into + each.first * width, pointer_to<void>(actors.record_of(id) + offset),
-                                         {width, each.count, width, actors.extent_for(id).stride});
+                                         {width, each.count, width, actors.storage_of(id).stride});
     });
   }
   for_each_run(records, [&](u32 partition, u32 first, u32 count) {

@@ -7,7 +7,7 @@ namespace mailwarp::detail {
 router::router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors, const test_options& testing)
     : partitions_(partitions),
       errors_(errors),
-      deliver_([&mail](std::span<const word> words) { mail.deliver(words); }),
+      deliver_([&mail](chunk& batch) { mail.deliver(batch); }),
       routes_from_(partitions.size()),
       routes_to_(partitions.size()) {
   for (u32 from = 0; from < plan.partitions(); ++from) {

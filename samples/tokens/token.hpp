@@ -18,7 +18,7 @@ struct alignas(8) token {
 
   [[nodiscard]] MAILWARP_FN u32 target(u32 actors) const {
     constexpr u32 one_percent = ~0U / 100;
-    return plan % 2 != 0 && random < one_percent ? 0 : below(mix(random), actors);
+    return below(mix(random), random < plan % 2 * one_percent ? 0 : actors);
   }
 };
 

@@ -31,7 +31,7 @@ struct nothing {};
 template <request Request>
 using reply_value = std::conditional_t<std::is_void_v<typename Request::reply>, nothing, typename Request::reply>;
 
-enum class outcome : u8 {
+enum class outcome : u32 {
   replied,
   failed,  ///< The handler called `cx.fail`.
 };

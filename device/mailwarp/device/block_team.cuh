@@ -16,6 +16,8 @@ struct warp_lane_set {
   __device__ static bool leads() { return lane() == 0; }
   __device__ static bool any(bool mine) { return __any_sync(all_lanes, mine ? 1 : 0) != 0; }
 
+  __device__ static void sync() { __syncwarp(); }
+
   template <class Function>
   __device__ __forceinline__ void each(u32 count, Function function) const {
     __syncwarp();
@@ -64,7 +66,8 @@ class block_team {
 
   class deadline {
    public:
-    __device__ bool passed() const { return cycles() - start_ > round_cycles; }
+    /// Reads the clock before every fourth handler.
+    __device__ bool passed(u32 handled) const { return handled % 4 == 3 && cycles() - start_ > round_cycles; }
 
    private:
     static constexpr u32 round_cycles = 2'000'000;
@@ -96,6 +99,19 @@ class block_team {
     for (u32 i = threadIdx.x; i < count; i += block_threads) function(i);
   }
 
+  /// A `for_each` that a team may cut short or skip.
+  template <class Function>
+  __device__ __forceinline__ static void hint(u32 count, Function function) {
+    if (block_threads - 1 - threadIdx.x < count) function(block_threads - 1 - threadIdx.x);
+  }
+
+  template <u32 Count, class Function>
+  __device__ __forceinline__ static void for_fixed(Function function) {
+    static_assert(Count % block_threads == 0);
+    MAILWARP_UNROLL
+    for (u32 start = 0; start < Count; start += block_threads) function(start + threadIdx.x);
+  }
+
   template <class Function>
   __device__ __forceinline__ static void for_each_warp(u32 count, Function function) {
     MAILWARP_NO_UNROLL
@@ -108,22 +124,31 @@ class block_team {
   template <class Load, class Ready, class Keep>
   __device__ __forceinline__ u32 first_false(u32 count, u32 patience, Load load, Ready ready, Keep keep) {
     const u32 me = threadIdx.x;
-    if (me - warp_lane_set::lane() < count) {
-      decltype(load(0U)) values[per_thread] = {};
-      MAILWARP_UNROLL
-      for (u32 k = 0; k < per_thread; ++k) {
-        if (k * block_threads + me < count) values[k] = load(k * block_threads + me);
+    if (me < count) {
+      decltype(load(0U)) values[per_thread];
+      values[0] = load(me);
+      if (patience != 0) {
+        const u32 lookers = all_lanes >> (warp_lanes - count);
+        while (__ballot_sync(lookers, ready(me, values[0])) % 2 == 0 && patience-- != 0) {
+          if (me < polled) values[0] = load(me);
+        }
       }
-      for (; patience != 0 && !warp_lane_set::any(me == 0 && ready(0, values[0])); --patience) {
-        if (me < count) values[0] = load(me);
+      u32 refused = none;
+      if (count > block_threads) {
+        MAILWARP_UNROLL
+        for (u32 k = 1; k < per_thread; ++k) values[k] = load(lesser(k * block_threads + me, count - 1));
+        MAILWARP_UNROLL
+        for (u32 k = per_thread - 1; k != 0; --k) {
+          const u32 i = k * block_threads + me;
+          if (i < count && !keep(i, values[k])) refused = i;
+        }
       }
-      MAILWARP_UNROLL
-      for (u32 k = 0; k < per_thread; ++k) {
-        const u32 i = k * block_threads + me;
-        if (i - warp_lane_set::lane() >= count) break;
-        const u32 refused = __ballot_sync(all_lanes, i < count && !keep(i, values[k]));
-        if (refused != 0 && warp_lane_set::leads()) atomicMin(gaps_ + turn_, i + __ffs(static_cast<int>(refused)) - 1);
-      }
+      if (!keep(me, values[0])) refused = me;
+#if __CUDA_ARCH__ >= 800  // Or a warp's lanes queue at the atomic.
+      const u32 least = __reduce_min_sync(__activemask(), refused);
+      if (refused != least) refused = none;
+#endif
+      if (refused != none) atomicMin(gaps_ + turn_, refused);
     }
     turn_ ^= 1;
     if (leads()) gaps_[turn_] = none;
@@ -131,31 +156,38 @@ class block_team {
     return lesser(gaps_[turn_ ^ 1], count);
   }
 
-  /// Fills `space.order` with `0 .. count` by ascending key, and overwrites `space.lists`. Ends in a barrier.
+  /// Fills `space.lists.order` with `0 .. count` by ascending key. Ends in a barrier.
   template <class Key>
   __device__ __forceinline__ static void stable_sort(space_type& space, u32 count, u32 key_bits, Key key) {
-    for_each(Batch, [&](u32 i) { space.lists.first[i] = i < count ? key(i) : ~0U; });
-    sort_keys(space, key_bits);
+    for_each(space_type::capacity, [&](u32 i) { keys_in(space)[i] = i < count ? key(i) : ~0U; });
+    sort_keys(&space, key_bits);
   }
 
  private:
+  static constexpr u32 polled = 2;  // One sector. Over PCIe, a wider poll is a slower one.
   static constexpr u32 per_thread = Batch / block_threads;
 
-  __device__ __noinline__ static void sort_keys(space_type& space, u32 key_bits) {
-    constexpr int radix_bits = 3;  // The most whose counters fit in `lists`.
-    using sorter = cub::BlockRadixSort<u32, block_threads, per_thread, u16, radix_bits>;
-    static_assert(sizeof(typename sorter::TempStorage) <= sizeof space.lists);
-    __builtin_assume(__isShared(&space));
-    u32 keys[per_thread];
-    u16 indices[per_thread];
+  /// `first` and `rest`, which lie end to end.
+  __device__ static u32* keys_in(space_type& space) {
+    return reinterpret_cast<u32*>(reinterpret_cast<char*>(&space) + offsetof(space_type, first));
+  }
+
+  __device__ __noinline__ static void sort_keys(space_type* space, u32 key_bits) {
+    constexpr u32 items = space_type::capacity / block_threads;
+    constexpr int radix_bits = 3;  // The most whose counters fit.
+    using sorter = cub::BlockRadixSort<u32, block_threads, items, u16, radix_bits>;
+    static_assert(sizeof(typename sorter::TempStorage) <= sizeof space->first + sizeof space->lists.rest);
+    __builtin_assume(__isShared(space));
+    u32 keys[items];
+    u16 indices[items];
     sync();
-    for (u32 k = 0; k < per_thread; ++k) {
-      indices[k] = static_cast<u16>(threadIdx.x * per_thread + k);
-      keys[k] = space.lists.first[indices[k]];
+    for (u32 k = 0; k < items; ++k) {
+      indices[k] = static_cast<u16>(threadIdx.x * items + k);
+      keys[k] = keys_in(*space)[indices[k]];
     }
     sync();
-    sorter(reinterpret_cast<typename sorter::TempStorage&>(space.lists)).Sort(keys, indices, 0, static_cast<int>(key_bits));
-    for (u32 k = 0; k < per_thread; ++k) space.order[threadIdx.x * per_thread + k] = indices[k];
+    sorter(*reinterpret_cast<typename sorter::TempStorage*>(keys_in(*space))).Sort(keys, indices, 0, static_cast<int>(key_bits));
+    for (u32 k = 0; k < items; ++k) space->lists.order[threadIdx.x * items + k] = indices[k];
     sync();
   }
 

@@ -9,29 +9,39 @@ namespace mailwarp::detail {
 template <class Actor>
 inline constexpr u32 lanes_of = warp_actor<Actor> ? warp_lanes : 1;
 
+/// What the directory says of an actor. It is read once for a chain, and costs nothing where unused.
+struct actor_home {
+  MAILWARP_INLINE actor_home(const directory& actors, u32 id)
+      : record(actors.record_of(id)), memory_bytes(actors.storage_of(id).memory_bytes), group(actors.group_of(id)) {
+    if (group.size == 0) group = {id, 1};
+  }
+
+  u64 record;
+  u32 memory_bytes;
+  id_range group;
+};
+
 template <class Actor, u32 FirstHandler, class Team>
 class context {
  public:
   static constexpr u32 lanes = lanes_of<Actor>;
   using lane_set = typename Team::template lane_set<lanes>;
 
-  MAILWARP_INLINE context(const poster<Team>& out, lane_set members) : out_(out), lanes_(members) {}
+  MAILWARP_INLINE context(const poster<Team>& out, lane_set members, const actor_home& home) : out_(out), lanes_(members), home_(home) {}
   context(const context&) = delete;
   context& operator=(const context&) = delete;
 
   [[nodiscard]] MAILWARP_INLINE ref<Actor> self() const {
-    return {handle::make(out_.sender.id, out_.sender.generation(), FirstHandler)};
+    return {handle::make(me().receiver.id, me().receiver.generation(), FirstHandler)};
   }
 
   /// The group that this actor was spawned in. An actor spawned alone is a group of one.
   [[nodiscard]] MAILWARP_INLINE mailwarp::group<Actor> group() const {
-    const extent& home = own_extent();
-    if (home.group_size == 0) return self();
-    return {handle::make(home.group_first, 0, FirstHandler), home.group_size};
+    return {handle::make(home_.group.first, 0, FirstHandler), home_.group.size};
   }
 
   /// This actor's place in `group()`.
-  [[nodiscard]] MAILWARP_INLINE u32 index() const { return out_.sender.id - group().first().id; }
+  [[nodiscard]] MAILWARP_INLINE u32 index() const { return me().receiver.id - group().first().id; }
 
   template <class To, class M>
   MAILWARP_INLINE void send(To to, const M& message) {
@@ -64,24 +74,31 @@ class context {
 
   /// Reports an error to the host. The handler goes on, and a reply that it returns is marked failed.
   MAILWARP_INLINE void fail(const char* reason) {
-    if (lanes_.leads()) poster<Team>::report(out_, fault::failed, reason);
+    if (lanes_.leads()) out_.report(reason);
     failed_ = true;
   }
 
   // The rest serves views, steps and the dispatcher.
 
   [[nodiscard]] MAILWARP_INLINE view<u8> own_memory() const {
-    return {out_.home.actors.record_of(out_.sender.id) + memory_offset(sizeof(Actor)), own_extent().memory_bytes};
+    return {home_.record + memory_offset(sizeof(Actor)), home_.memory_bytes};
   }
-  [[nodiscard]] MAILWARP_INLINE u64 shared_address(u32 slot) const { return out_.home.actors.shared[slot]; }
+  [[nodiscard]] MAILWARP_INLINE u64 shared_address(u32 slot) const { return me().home.actors.shared[slot]; }
   [[nodiscard]] MAILWARP_INLINE const lane_set& team_lanes() const { return lanes_; }
+
+  /// Once every lane has decoded the message, a send may overwrite its `words`.
+  MAILWARP_INLINE void take_slots(u32 words) {
+    lanes_.sync();
+    out_.take_slots(words);
+  }
+
+  /// Before lanes send on their own: only one could have the message's slots.
+  MAILWARP_INLINE void share_outbox() { out_.take_slots(0); }
 
   template <class M>
   MAILWARP_INLINE void send_from_lane(const letter<M>& mail) {
     check_sendable<M>();
-    if (!(mail.to.handle.id == 0 && mail.to.handle.generation() == 0)) {
-      has_room_ &= out_.post(codec<M>::encode(mail.to.handle, mail.message));
-    }
+    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0) out_.post(codec<M>::encode(mail.to.handle, mail.message));
   }
 
   template <class Request>
@@ -90,23 +107,23 @@ class context {
   }
 
   MAILWARP_INLINE void count_open(u32 change) {
-    if (lanes_.leads()) Team::add(out_.space.books.open_requests, change);
+    if (lanes_.leads()) Team::add(me().space.books.open_requests, change);
   }
 
   [[nodiscard]] MAILWARP_INLINE outcome status() const { return failed_ ? outcome::failed : outcome::replied; }
-  [[nodiscard]] MAILWARP_INLINE bool has_room() const { return has_room_; }
+  [[nodiscard]] MAILWARP_INLINE bool has_room() const { return out_.has_room(); }
 
  private:
-  [[nodiscard]] MAILWARP_INLINE const extent& own_extent() const { return out_.home.actors.extent_for(out_.sender.id); }
+  [[nodiscard]] MAILWARP_INLINE const sender<Team>& me() const { return out_.from(); }
 
   template <u32 Words>
   MAILWARP_INLINE void post_once(const envelope<Words>& mail) {
-    if (lanes_.leads()) has_room_ &= out_.post(mail);
+    if (lanes_.leads()) out_.post(mail);
   }
 
   poster<Team> out_;
   lane_set lanes_;
-  bool has_room_ = true;
+  const actor_home& home_;
   bool failed_ = false;
 };
 

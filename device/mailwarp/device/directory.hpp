@@ -24,40 +24,63 @@ MAILWARP_INLINE constexpr u32 extent_shift(u32 grain) { return greater(bundle_sh
 MAILWARP_INLINE constexpr u32 bundle_of(u32 id) { return id % ids_per_grain >> bundle_shift(grain_of(id)); }
 MAILWARP_INLINE constexpr u32 extent_of(u32 id) { return id % ids_per_grain >> extent_shift(grain_of(id)); }
 
-/// The storage of one bundle, or of 16 ids of grain 0. An actor's record is its state, then its memory.
-struct alignas(16) extent {
+struct alignas(16) record_array {
   u64 records = 0;  ///< The address of the first record that is in this partition.
   u32 stride = 0;
   u32 memory_bytes = 0;
-  u32 group_first = 0;
-  u32 group_size = 0;  ///< 0 for actors that were spawned one by one.
+};
+
+struct alignas(8) id_range {
+  u32 first = 0;
+  u32 size = 0;
+};
+
+/// One bundle, or 16 ids of grain 0. An actor's record is its state, then its memory.
+struct extent {
+  record_array storage;
+  id_range group;  ///< Empty for actors that were spawned one by one.
 };
 
 /// Where memory starts in a record.
 MAILWARP_INLINE constexpr std::size_t memory_offset(std::size_t state_bytes) { return (state_bytes + 15) / 16 * 16; }
 
+/// The tables of one grain. Their addresses are moved back, so that a shifted id is an index.
+struct alignas(16) shelf {
+  shelf() = default;
+  shelf(u32 grain, const u16* bin_table, std::size_t bundles, const extent* extent_table)
+      : bins(address_of(bin_table) - u64{grain << grain_shift >> bundle_shift(grain)} * sizeof(u16)),
+        last_id(static_cast<u32>((grain << grain_shift) + (bundles << bundle_shift(grain)) - 1)),
+        extents(address_of(extent_table) - u64{grain << grain_shift >> extent_shift(grain)} * sizeof(extent)) {}
+
+  u64 bins;
+  u32 last_id;
+  u64 extents;
+};
+
 struct directory {
-  static constexpr u32 nowhere = ~0U;
+  shelf shelves[grains];
+  const u8* places;   ///< By id of grain 0: which of its extent's records is the actor's.
+  const u64* shared;  ///< The addresses of shared data.
 
-  const u16* bins[grains];        ///< By bundle.
-  const extent* extents[grains];
-  u32 bundles[grains];
-  const u8* places;               ///< By id of grain 0: which of its extent's records is the actor's.
-  const u64* shared;              ///< The addresses of shared data.
-
+  /// An id that no actor has goes to the host, which reports it.
   [[nodiscard]] MAILWARP_INLINE u32 bin_of(u32 id) const {
-    if (id == 0 || bundle_of(id) >= bundles[grain_of(id)]) return nowhere;
-    return in_main_memory(bins[grain_of(id)])[bundle_of(id)];
+    const u64 entry = shelf_of(id).bins + u64{id >> bundle_shift(grain_of(id))} * sizeof(u16);
+    return load_constant(pointer_to<const u16>(id <= shelf_of(id).last_id ? entry : shelves[0].bins));
   }
 
-  [[nodiscard]] MAILWARP_INLINE const extent& extent_for(u32 id) const {
-    return in_main_memory(extents[grain_of(id)])[extent_of(id)];
-  }
+  [[nodiscard]] MAILWARP_INLINE record_array storage_of(u32 id) const { return load_constant(&extent_at(id)->storage); }
+  [[nodiscard]] MAILWARP_INLINE id_range group_of(u32 id) const { return load_constant(&extent_at(id)->group); }
 
   [[nodiscard]] MAILWARP_INLINE u64 record_of(u32 id) const {
-    const extent& home = extent_for(id);
-    const u32 place = grain_of(id) == 0 ? in_main_memory(places)[id] : id % (1U << bundle_shift(grain_of(id)));
-    return home.records + u64{place} * home.stride;
+    const record_array storage = storage_of(id);
+    const u32 place = grain_of(id) == 0 ? load_constant(places + id) : id % (1U << bundle_shift(grain_of(id)));
+    return storage.records + u64{place} * storage.stride;
+  }
+
+ private:
+  [[nodiscard]] MAILWARP_INLINE const shelf& shelf_of(u32 id) const { return shelves[grain_of(id)]; }
+  [[nodiscard]] MAILWARP_INLINE const extent* extent_at(u32 id) const {
+    return pointer_to<const extent>(shelf_of(id).extents + u64{id >> extent_shift(grain_of(id))} * sizeof(extent));
   }
 };
 

@@ -31,11 +31,13 @@ template <class M, class Actor, class Context>
 MAILWARP_INLINE void handle_message(Actor& self, Context& cx, const word* words) {
   check_message<M>();
   const M message = codec<M>::decode(words);
+  [[maybe_unused]] const auto asker = codec<M>::prefix(words);
+  cx.take_slots(codec<M>::words);
   if constexpr (request<M> && handles<Actor, Context, M, promise<M>>) {
     static_assert(std::is_void_v<decltype(self.on(cx, message, promise<M>{}))>,
                   "mailwarp: a handler that takes a promise must return void");
     cx.count_open(1);
-    self.on(cx, message, codec<M>::prefix(words));
+    self.on(cx, message, asker);
   } else if constexpr (!handles<Actor, Context, M>) {
     static_assert(handles<Actor, Context, M>, "mailwarp: an accepted message has no handler on(auto& cx, Message)");
   } else if constexpr (!request<M>) {
@@ -46,10 +48,10 @@ MAILWARP_INLINE void handle_message(Actor& self, Context& cx, const word* words)
     static_assert(!request<M>, "mailwarp: a request's handler must return exactly the request's reply type");
   } else if constexpr (std::is_void_v<typename M::reply>) {
     self.on(cx, message);
-    cx.answer(codec<M>::prefix(words), {}, cx.status());
+    cx.answer(asker, {}, cx.status());
   } else {
     const typename M::reply value = self.on(cx, message);
-    cx.answer(codec<M>::prefix(words), value, cx.status());
+    cx.answer(asker, value, cx.status());
   }
 }
 

@@ -27,6 +27,7 @@ MAILWARP_INLINE u32 target_of(const word& first) { return first.data[0]; }
 MAILWARP_INLINE handle receiver_in(const word& first) { return {target_of(first), first.tag % (1U << status_shift)}; }
 MAILWARP_INLINE outcome status_of(const word& first) { return static_cast<outcome>((first.tag >> status_shift) % 4); }
 
+MAILWARP_INLINE u32 later_tag(u32 words, u32 position) { return words * length_values + position; }
 /// How many words of its message come before this one.
 MAILWARP_INLINE u32 position_of(const word& w) { return is_first(w) ? 0 : w.tag % length_values; }
 MAILWARP_INLINE bool is_last(const word& w) {
@@ -59,7 +60,7 @@ struct body_format {
     envelope<words> packed;
     MAILWARP_UNROLL
     for (std::size_t i = 0; i < words; ++i) {
-      packed.words[i] = {static_cast<u32>(words * length_values + i), {data[3 * i], data[3 * i + 1], data[3 * i + 2]}};
+      packed.words[i] = {later_tag(words, static_cast<u32>(i)), {data[3 * i], data[3 * i + 1], data[3 * i + 2]}};
     }
     packed.words[0].tag = to.key | static_cast<u32>(status) << status_shift | words << length_shift;
     return packed;

@@ -5,71 +5,33 @@
 
 namespace mailwarp::detail {
 
-/// Labels `count` words that were received straight into the outbox, keeping their order in each bin.
-/// Ends in a barrier.
-template <class Team>
-MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 count) {
-  constexpr u32 few = 64;
-  constexpr u32 bin_bits = 9;
-  static_assert(max_bins <= 1U << bin_bits);
-  auto& space = at.space;
-  const auto bin_of = [&](u32 i) -> u32 { return space.labels[i].bin; };
-  at.team.for_each(count, [&](u32 i) {
-    const word& first = space.outbox[i - position_of(space.outbox[i])];
-    space.labels[i].bin = static_cast<u16>(at.home.actors.bin_of(target_of(first)));
-  });
-  at.team.sync();
-  if (at.team.in_order() || count <= few) {
-    at.team.for_each(count, [&](u32 i) {
-      u32 rank = Team::add(space.bin_sizes[bin_of(i)], 1);
-      if (!at.team.in_order()) {
-        rank = 0;
-        for (u32 j = 0; j < i; ++j) rank += bin_of(j) == bin_of(i) ? 1 : 0;
-      }
-      space.labels[i].rank = static_cast<u16>(rank);
-    });
-  } else {
-    at.team.stable_sort(space, count, bin_bits, bin_of);
-    at.clear_lists();
-    const auto sorted_bin = [&](u32 k) { return k < count ? bin_of(space.order[k]) : none; };
-    at.team.for_each(count, [&](u32 k) {
-      if (sorted_bin(k - 1) != sorted_bin(k)) space.bin_slots[sorted_bin(k)] = k;
-    });
-    at.team.sync();
-    at.team.for_each(count, [&](u32 k) {
-      const u32 rank = k - static_cast<u32>(space.bin_slots[sorted_bin(k)]);
-      space.labels[space.order[k]].rank = static_cast<u16>(rank);
-      if (sorted_bin(k + 1) != sorted_bin(k)) space.bin_sizes[sorted_bin(k)] = rank + 1;
-    });
-  }
-  at.team.sync();
-}
-
 template <class Team>
 class flusher {
  public:
   MAILWARP_INLINE explicit flusher(const station<Team>& at) : at_(at), space_(at.space) {}
 
-  /// Writes the outbox's `count` labelled words, which are paid for. Returns false if some bins found
-  /// no page; they keep their sizes, and a later call with `space.kept` words writes just those.
-  [[nodiscard]] MAILWARP_INLINE bool flush(u32 count, bool is_retry) const {
+  /// Writes the outbox, which lies within the first `used` slots. Returns false if some bins found no
+  /// page; their words stay, for a retry with `space.kept` slots.
+  ///
+  /// Unless this is a retry, the leader calls `pay` while the others wait for their atomics. It must
+  /// pay for all `used` slots, and gets back the credit for those that entered no worker's or link's inbox.
+  template <class Pay>
+  [[nodiscard]] MAILWARP_INLINE bool flush(u32 used, bool is_retry, Pay pay) const {
     // Writing in bin order coalesces the stores, which pays once bins hold a few words.
-    const bool by_bin = !is_retry && !at_.team.in_order() && count > 2 * at_.home.host_bin();
+    const bool by_bin = !at_.team.in_order() && used > 2 * at_.home.host_bin();
+    if (at_.team.leads() && !is_retry) pay();
     const bool all_reserved = reserve(by_bin);
-    if (at_.team.leads()) {
-      space_.books.credit += space_.host_words;  // The host's inboxes are outside the credit.
-      space_.posted = space_.ordered = space_.host_words = 0;
-      space_.kept = count;
-    }
     if (by_bin && all_reserved) {
-      at_.team.for_each(count, [&](u32 i) {
-        const label to = space_.labels[i];
-        space_.order[(space_.bin_slots[to.bin] >> start_shift) + to.rank] = static_cast<u16>(i);
-      });
-      at_.team.sync();
+      write_by_bin(used);
+    } else {
+      write_by_slot(used);
     }
-    at_.team.for_each(count, [&](u32 k) { write(by_bin && all_reserved ? space_.order[k] : k); });
-    if (!all_reserved && at_.team.leads()) note_held_mail(count);
+    if (at_.team.leads()) {
+      space_.books.credit += space_.host_words + (is_retry ? 0 : used - space_.binned);
+      space_.binned = space_.host_words = 0;
+      space_.kept = used;
+    }
+    if (!all_reserved) note_held_mail(used);
     return all_reserved;
   }
 
@@ -81,39 +43,51 @@ class flusher {
     bool failed = false;
     at_.team.for_each(home.host_bin() + 1, [&](u32 bin) {
       const u32 size = space_.bin_sizes[bin];
-      u64 slots = no_page;
-      if (size != 0) {
-        const bool to_host = bin == home.host_bin();
-        const u64 start = by_bin ? Team::add(space_.ordered, size) : 0;
-        slots = home.inboxes[to_host ? bin + at_.index % home.host_lanes : bin].reserve(size, home.pool);
-        if (slots == no_page) {
-          failed = true;
-        } else {
-          slots |= start << start_shift;
-          space_.bin_sizes[bin] = 0;
-          if (to_host) space_.host_words = size;
-        }
-      }
-      space_.bin_slots[bin] = slots;
+      if (size == 0) return;
+      const bool to_host = bin == home.host_bin();
+      const u64 slots = home.inboxes[to_host ? bin + at_.index % home.host_lanes : bin].reserve(size, home.pool);
+      const u64 start = Team::add(space_.binned, size);
+      space_.bin_slots[bin] = slots | (by_bin ? start << start_shift : 0);
+      failed |= slots == no_page;
+      if (slots != no_page) space_.bin_sizes[bin] = 0;
+      if (slots != no_page && to_host) space_.host_words = size;
     });
     return !at_.team.any(failed);
   }
 
-  MAILWARP_INLINE void write(u32 i) const {
-    const label to = space_.labels[i];
-    const u64 slots = space_.bin_slots[to.bin] % (u64{1} << start_shift);
-    if (slots != no_page) store_word(words_at(slots) + to.rank, space_.outbox[i], lap_at(slots));
+  MAILWARP_INLINE void write_by_slot(u32 used) const {
+    at_.team.for_each(used, [&](u32 i) {
+      const label to = space_.labels[i];
+      const u64 slots = to.bin == none ? no_page : space_.bin_slots[to.bin] % (u64{1} << start_shift);
+      if (slots == no_page) return;
+      store_word(words_at(slots) + to.rank, space_.slots[i], lap_at(slots));
+      space_.labels[i] = no_label();
+    });
   }
 
-  MAILWARP_INLINE void note_held_mail(u32 count) const {
-    space_.books.held_for = 0;
+  MAILWARP_INLINE void write_by_bin(u32 used) const {
+    const u32 count = space_.binned;
+    at_.team.for_each(used, [&](u32 i) {
+      const label to = space_.labels[i];
+      if (to.bin == none) return;
+      space_.by_bin[(space_.bin_slots[to.bin] >> start_shift) + to.rank] = {to.bin, static_cast<u16>(i)};
+      space_.labels[i] = no_label();
+    });
+    at_.team.sync();
+    at_.team.for_each(count, [&](u32 k) {
+      const label from = space_.by_bin[k];
+      const u64 slots = space_.bin_slots[from.bin];
+      store_word(words_at(slots % (u64{1} << start_shift)) + (k - static_cast<u32>(slots >> start_shift)), space_.slots[from.rank], lap_at(slots));
+    });
+  }
+
+  MAILWARP_INLINE void note_held_mail(u32 used) const {
+    at_.team.sync();
+    if (!at_.team.leads()) return;
+    u32 i = 0;
     MAILWARP_NO_UNROLL
-    for (u32 i = 0; i < count; i += length_of(space_.outbox[i])) {
-      const u32 bin = space_.labels[i].bin;
-      if (bin == at_.home.host_bin() || space_.bin_sizes[bin] == 0) continue;
-      space_.books.held_for = culprit(receiver_in(space_.outbox[i]));
-      return;
-    }
+    while (i < used && space_.labels[i].bin >= at_.home.host_bin()) ++i;
+    space_.books.held_for = i < used ? culprit(receiver_in(space_.slots[i])) : 0;
   }
 
   const station<Team>& at_;

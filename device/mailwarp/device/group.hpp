@@ -13,79 +13,96 @@ class grouper {
  public:
   MAILWARP_INLINE explicit grouper(const station<Team>& at) : at_(at), space_(at.space) {}
 
-  /// Before the batch is received.
-  MAILWARP_INLINE void begin() const {
-    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
-  }
-
-  /// While it is received.
+  /// While the batch is gathered.
   MAILWARP_INLINE void note(u32 i, const word& w) const {
     if (at_.team.in_order() || !is_first(w)) return;
-    space_.lists.rest[i] = static_cast<u16>(Team::exchange(space_.lists.first[bucket_of(target_of(w))], i));
+    space_.lists.rest[i] = static_cast<u16>(Team::exchange(space_.first[bucket_of(target_of(w))], i));
   }
 
-  /// Once it is known to have `words` words. The run phase may follow at once.
-  MAILWARP_INLINE void finish(u32 words) const {
-    if (at_.team.in_order()) return keep_arrival_order(words);
-    if (words != 0) {
-      bool crowded = false;
-      at_.team.for_each(words, [&](u32 i) { crowded |= is_first(space_.mail[i]) && !chain_by_list(i, words); });
-      if (at_.team.any(crowded)) chain_by_sorting(words);
+  /// Groups the whole messages before `gap`. Returns whether some chain may be very long.
+  /// Ends in a barrier.
+  [[nodiscard]] MAILWARP_INLINE bool group(u32 gap) const {
+    if (at_.team.in_order()) {
+      keep_arrival_order(gap);
+      return false;
     }
+    if (gap == length_of(space_.slots[0])) {  // One message, as in a chain of requests and replies.
+      at_.team.for_each(1, [&](u32) { keep_arrival_order(gap); });
+      at_.clear_lists();
+      at_.team.sync();
+      return false;
+    }
+    bool crowded = false;
+    at_.team.for_each(gap, [&](u32 i) { crowded |= starts_message(i, gap) && !chain_by_list(i, gap); });
+    crowded = at_.team.any(crowded);
+    if (crowded) chain_by_sorting(gap);
     at_.clear_lists();
+    return crowded;
   }
 
  private:
   using space_type = typename Team::space_type;
   static constexpr u32 longest_list = 64;
+  static constexpr u32 near_bits = 15;
 
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
 
+  [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
+    return Program::longest_message == 1 || length_of(space_.slots[i]) - 1 < gap - i;
+  }
+
   MAILWARP_INLINE void list(u32 first, bool several) const {
-    if (Program::has_warp_actors ? Program::is_warp_handler(receiver_in(space_.mail[first]).handler()) : several) {
-      space_.runs[Team::add(space_.front_runs, 1)] = static_cast<u16>(first);
-    } else {
-      space_.runs[space_type::batch - 1 - Team::add(space_.back_runs, 1)] = static_cast<u16>(first);
-    }
+    const bool in_front = Program::has_warp_actors ? Program::is_warp_handler(receiver_in(space_.slots[first]).handler()) : several;
+    const u32 k = Team::add(in_front ? space_.front_runs : space_.back_runs, 1);
+    space_.runs[in_front ? k : space_type::batch - 1 - k] = static_cast<u16>(first);
   }
 
   /// Every message walks its bucket's list, which is quadratic, so a long list makes it give up.
-  [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i, u32 words) const {
-    const u32 target = target_of(space_.mail[i]);
-    u32 next = none;
-    bool first = true;
-    u32 steps = 0;
-    for (u32 j = space_.lists.first[bucket_of(target)]; j != none; j = space_.lists.rest[j]) {
-      if (++steps > longest_list) return false;
-      if (j == i || j >= words || target_of(space_.mail[j]) != target) continue;
-      if (j < i) {
-        first = false;
-      } else {
-        next = lesser(next, j);
+  [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i, u32 gap) const {
+    const u32 target = target_of(space_.slots[i]);
+    u32 earliest = i;
+    u32 distance = none;  // To the next, less one. Earlier messages wrap around to be far.
+    u32 steps = longest_list;
+    u32 j = space_.first[bucket_of(target)];
+    MAILWARP_NO_UNROLL
+    do {
+      if (target_of(space_.slots[j]) == target) {
+        earliest = lesser(earliest, j);
+        distance = lesser(distance, j - i - 1);
       }
-    }
-    space_.next[i] = static_cast<u16>(next);
-    if (first) list(i, next != none);
-    return true;
+      j = space_.lists.rest[j];
+    } while (j != none && --steps != 0);
+    const u32 next = i + 1 + distance;
+    const bool several = next < gap && starts_message(next, gap);
+    space_.next[i] = static_cast<u16>(several ? next : none);
+    if (earliest == i) list(i, several);
+    return j == none;
   }
 
-  MAILWARP_INLINE void chain_by_sorting(u32 words) const {
-    const auto target = [&](u32 i) { return is_first(space_.mail[i]) ? target_of(space_.mail[i]) : 0; };
-    begin();
-    at_.team.stable_sort(space_, words, 32, target);
-    at_.team.for_each(words, [&](u32 k) {
-      const u32 i = space_.order[k];
+  MAILWARP_INLINE void chain_by_sorting(u32 gap) const {
+    const auto target = [&](u32 i) { return starts_message(i, gap) ? target_of(space_.slots[i]) : 0; };
+    const u16* const order = space_.lists.order;
+    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
+    // A worker's ids are mostly close together, and then the sort needs only their low bits.
+    const u32 base = target(0);
+    const auto key = [&](u32 i) { return target(i) - base + (1U << near_bits) / 2; };
+    bool is_far = false;
+    at_.team.for_each(gap, [&](u32 i) { is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1; });
+    is_far = at_.team.any(is_far);
+    at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits, [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
+    at_.team.for_each(gap, [&](u32 k) {
+      const u32 i = order[k];
       if (target(i) == 0) return;
-      const bool several = k + 1 < words && target(space_.order[k + 1]) == target(i);
-      space_.next[i] = several ? space_.order[k + 1] : static_cast<u16>(none);
-      if (k == 0 || target(space_.order[k - 1]) != target(i)) list(i, several);
+      const bool several = k + 1 < gap && target(order[k + 1]) == target(i);
+      space_.next[i] = several ? order[k + 1] : static_cast<u16>(none);
+      if (k == 0 || target(order[k - 1]) != target(i)) list(i, several);
     });
     at_.team.sync();
   }
 
   /// A team of one thread needs no grouping: it runs each list in turn, one message at a time.
-  MAILWARP_INLINE void keep_arrival_order(u32 words) const {
-    for (u32 i = 0; i < words; i += length_of(space_.mail[i])) {
+  MAILWARP_INLINE void keep_arrival_order(u32 gap) const {
+    for (u32 i = 0; i < gap && starts_message(i, gap); i += Program::longest_message == 1 ? 1 : length_of(space_.slots[i])) {
       space_.next[i] = none;
       list(i, false);
     }

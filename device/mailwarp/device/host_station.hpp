@@ -19,7 +19,7 @@ template <class Role>
 std::unique_ptr<host_station> make_host_station(const station<host_team>& at) {
   struct adapter final : host_station {
     explicit adapter(const station<host_team>& at) : role(at) {}
-    bool step() override { return role.step(); }
+    [[gnu::flatten]] bool step() override { return role.step(); }
     void close_books() override { role.close_books(); }
     Role role;
   };

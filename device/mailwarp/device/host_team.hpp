@@ -40,6 +40,7 @@ struct looped_lanes {
 
   [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
   [[nodiscard]] MAILWARP_INLINE static bool any(bool mine) { return mine; }
+  MAILWARP_INLINE static void sync() {}
 
   template <class Function>
   MAILWARP_INLINE void each(u32 count, Function function) const { host_loop(random, count, function); }
@@ -68,14 +69,14 @@ void sort_indices(const u32* keys, u32 count, u16* order);
 
 class host_team {
  public:
-  using space_type = workspace<1536>;
+  using space_type = workspace<2048>;
   template <u32 Lanes>
   using lane_set = looped_lanes<Lanes>;
 
   /// The clock costs more than a small handler, so it is read at doubling, then regular, intervals.
   class deadline {
    public:
-    MAILWARP_INLINE bool passed() {
+    MAILWARP_INLINE bool passed(u32 /*handled*/) {
       constexpr u64 round_ns = 1'000'000;
       ++calls_;
       if (calls_ % 64 != 0 && calls_ != 4 && calls_ != 16) return false;
@@ -115,6 +116,10 @@ class host_team {
   template <class Function>
   MAILWARP_INLINE void for_each(u32 count, Function function) const { host_loop(random_, count, function); }
   template <class Function>
+  MAILWARP_INLINE static void hint(u32 /*count*/, Function /*function*/) {}
+  template <u32 Count, class Function>
+  MAILWARP_INLINE void for_fixed(Function function) const { for_each(Count, function); }
+  template <class Function>
   MAILWARP_INLINE void for_each_warp(u32 count, Function function) const { for_each(count, function); }
 
   template <class Load, class Ready, class Keep>
@@ -131,9 +136,11 @@ class host_team {
 
   template <class Key>
   MAILWARP_INLINE void stable_sort(space_type& space, u32 count, u32 /*key_bits*/, [[maybe_unused]] Key key) const {
-    for (u32 i = 0; i < count; ++i) space.lists.first[i] = key(i);
+    u32 keys[space_type::capacity];
+    for (u32 i = 0; i < count; ++i) keys[i] = key(i);
+    space.first[count % space_type::buckets] = 0;  // As a GPU's sort spoils the lists.
 #ifndef __CUDA_ARCH__
-    sort_indices(space.lists.first, count, space.order);
+    sort_indices(keys, count, space.lists.order);
 #endif
   }
 

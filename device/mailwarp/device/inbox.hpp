@@ -33,14 +33,14 @@ class alignas(128) inbox {
   /// `count` is less than a page.
   MAILWARP_INLINE u64 reserve(u32 count, const page_pool& pool) {
     // Acquires the page from its last reader, through the release in `turn`.
-    const u64 ticket = partition_wide(tail_).fetch_add(count, memory_order_acquire);
+    const u64 ticket = partition_wide(tail_).fetch_add(count, by_address(memory_order_acquire));
     return slot_in(ticket) + count < pool.page_words ? slots_at(ticket) : reserve_past_end(ticket, count, pool);
   }
 
   /// Takes back a page whose every word has been written and read.
   MAILWARP_FN void recycle(u64 page, const page_pool& pool) {
     // Pairs with the exchange in `next_page`. Most pages go round this way, and never see the pool.
-    const u64 displaced = partition_wide(spare_).exchange(page ^ 1, cuda::std::memory_order_acq_rel);
+    const u64 displaced = partition_wide(spare_).exchange(page ^ 1, by_address(memory_order_acq_rel, memory_order_release));
     if (displaced != no_page) pool.give(displaced);
   }
 
@@ -53,33 +53,31 @@ class alignas(128) inbox {
     return ((tail >> (slot_bits + 1)) * page_alignment + slot_in(tail) * sizeof(word)) | lap_at(tail >> slot_bits);
   }
 
-  MAILWARP_RARE u64 reserve_past_end(u64 ticket, u32 count, const page_pool& pool) {
+  MAILWARP_INLINE u64 reserve_past_end(u64 ticket, u32 count, const page_pool& pool) {
     while (slot_in(ticket) >= pool.page_words) {
       // Waits only for the writer that is turning the page. Loads, so that the slot cannot overflow.
       while (slot_in(partition_wide(tail_).load(memory_order_relaxed)) >= pool.page_words) relax();
-      ticket = partition_wide(tail_).fetch_add(count, memory_order_acquire);
+      ticket = partition_wide(tail_).fetch_add(count, by_address(memory_order_acquire));
     }
     return slot_in(ticket) + count < pool.page_words ? slots_at(ticket) : turn(ticket, count, pool);
   }
 
   MAILWARP_FN u64 turn(u64 ticket, u32 count, const page_pool& pool) {
     const u64 next = next_page(pool);
-    partition_wide(tail_).store(next == no_page ? ticket : tail_at(next) + count, memory_order_release);
-    if (next != no_page) {
-      fence_words();  // Pairs with the reader's fence after a page end.
-      store_word(words_at(slots_at(ticket)), page_end(next), lap_at(slots_at(ticket)));
-    }
+    partition_wide(tail_).store(next == no_page ? ticket : tail_at(next) + count, by_address(memory_order_release));
+    if (next != no_page) store_word(words_at(slots_at(ticket)), page_end(next), lap_at(slots_at(ticket)));
     return next;
   }
 
   MAILWARP_FN u64 next_page(const page_pool& pool) {
     if (lent_.count == 0) {
-      const u64 spare = partition_wide(spare_).exchange(no_page, memory_order_acquire);
+      const u64 spare = partition_wide(spare_).exchange(no_page, by_address(memory_order_acquire));
       return spare != no_page ? spare : pool.take();
     }
-    // The tail orders one turner's use of `started` after the last one's.
-    if (lent_.started - system_wide(*lent_.finished).load(memory_order_acquire) == lent_.count) return no_page;
-    return lent_.page(lent_.started++, pool.page_words);
+    // Only a turner counts, and its count has landed before the next turner can have the tail.
+    const u32 number = partition_wide(lent_.started).load(memory_order_relaxed);
+    if (number - system_wide(*lent_.finished).load(by_address(memory_order_acquire)) == lent_.count) return no_page;
+    return lent_.page(partition_wide(lent_.started).fetch_add(1, memory_order_relaxed), pool.page_words);
   }
 
   u64 tail_ = 0;

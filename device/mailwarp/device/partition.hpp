@@ -14,7 +14,7 @@ inline constexpr u32 max_bins = 384;
 /// An actor and one of its handlers in one word, for an error to name.
 MAILWARP_INLINE u64 culprit(handle receiver) { return u64{receiver.id} << 32 | receiver.handler(); }
 
-/// A link's counts of words, in host memory. Each has one writer and only grows.
+/// A link's counts of words, in host memory. Each is written from one side, and only grows.
 struct link_counts {
   alignas(128) u64 written;    ///< By the exporter, or the host.
   alignas(128) u64 delivered;  ///< By the router, once its copy is complete.
@@ -58,12 +58,15 @@ struct partition_counters {
 struct cursor {
   u64 page = no_page;
   u32 slot = 0;
+
+  [[nodiscard]] MAILWARP_INLINE u64 slots() const { return page + slot * sizeof(word); }
 };
 
 /// What a station keeps from one launch to the next.
 struct ledger {
   cursor mail;
   cursor spill;
+  u64 next_page = no_page;  ///< When the page of `mail` has ended.
   u64 link_words = 0;  ///< Imported or exported.
   i64 credit = 0;
   u64 handled = 0;
@@ -78,6 +81,7 @@ struct arrears {
   static constexpr u32 unsent = 1;   ///< Some bins found no page.
   static constexpr u32 spilled = 2;  ///< Sends went past the outbox.
   static constexpr u32 unrun = 4;    ///< The batch has messages left.
+  static constexpr u32 page_ended = 8;
 };
 
 struct partition_view {
@@ -94,7 +98,8 @@ struct partition_view {
   u32 importers;
   u32 exporters;
   u32 host_lanes;
-  u32 batch_words;  ///< The most that a batch or an outbox holds.
+  u32 batch_words;
+  u32 outbox_words;  ///< The slots that a round may use: fewer than a page has.
   u32 launch;
   u64 slice_ns;
   u64 idle_ns;

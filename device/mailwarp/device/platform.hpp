@@ -2,23 +2,45 @@
 #pragma once
 
 #include <chrono>
-#include <cuda/atomic>
+#include <cstring>
 #include <mailwarp/actor/config.hpp>
 #include <thread>
 
+#ifdef __CUDACC__
+#include <cuda/atomic>
+#else
+#include <atomic>
+#endif
+
 namespace mailwarp::detail {
 
-using cuda::std::memory_order_acquire;
-using cuda::std::memory_order_relaxed;
-using cuda::std::memory_order_release;
+#ifdef __CUDACC__
+namespace atomics = cuda::std;
+template <class T>
+using partition_atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
+template <class T>
+using system_atomic = cuda::atomic_ref<T, cuda::thread_scope_system>;
+#else
+namespace atomics = std;
+template <class T>
+using partition_atomic = std::atomic_ref<T>;
+template <class T>
+using system_atomic = std::atomic_ref<T>;
+#endif
+
+using atomics::memory_order;
+using atomics::memory_order_acq_rel;
+using atomics::memory_order_acquire;
+using atomics::memory_order_relaxed;
+using atomics::memory_order_release;
 
 /// An atomic among the workers of one partition.
 template <class T>
-MAILWARP_INLINE auto partition_wide(T& value) { return cuda::atomic_ref<T, cuda::thread_scope_device>(value); }
+MAILWARP_INLINE partition_atomic<T> partition_wide(T& value) { return partition_atomic<T>(value); }
 
-/// An atomic in memory that the host sees too. Only load and store it: PCIe has no other atomics.
+/// An atomic in memory that the host sees too. Device code only loads and stores it: PCIe has no other atomics.
 template <class T>
-MAILWARP_INLINE auto system_wide(T& value) { return cuda::atomic_ref<T, cuda::thread_scope_system>(value); }
+MAILWARP_INLINE system_atomic<T> system_wide(T& value) { return system_atomic<T>(value); }
 
 /// The unit of mail. The top bit of its tag is the lap: see inbox.hpp.
 struct alignas(16) word {
@@ -30,37 +52,54 @@ struct alignas(16) word {
   [[nodiscard]] MAILWARP_INLINE u32 lap() const { return tag >> lap_shift; }
 };
 
+/// Half of a word, for the CPU, which publishes the half with the tag last.
+using half_word __attribute__((may_alias)) = u64;
+
+MAILWARP_INLINE word word_from(u64 low, u64 high) {
+  word joined;
+  memcpy(&joined, &low, sizeof low);
+  memcpy(&joined.data[1], &high, sizeof high);
+  return joined;
+}
+
 /// Reads a word that another worker may be writing. Its data is valid if it shows `lap`.
-MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap) {
+/// With `last_use`, the cache may drop it first.
+MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap, [[maybe_unused]] bool last_use = false) {
 #ifdef __CUDA_ARCH__
   u64 low;
   u64 high;
+#if __CUDA_ARCH__ >= 800
+  if (last_use) {
+    asm volatile("{.reg .b128 w; .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
+                 "ld.relaxed.sys.global.L2::cache_hint.b128 w, [%2], p; mov.b128 {%0, %1}, w;}"
+                 : "=l"(low), "=l"(high) : "l"(from) : "memory");
+    return word_from(low, high);
+  }
+#endif
   asm volatile("{.reg .b128 w; ld.relaxed.sys.global.b128 w, [%2]; mov.b128 {%0, %1}, w;}"
                : "=l"(low), "=l"(high) : "l"(from) : "memory");
-  return {u32(low), {u32(low >> 32), u32(high), u32(high >> 32)}};
+  return word_from(low, high);
 #else
-  const word tag_only{__atomic_load_n(&from->tag, __ATOMIC_ACQUIRE), {}};
-  return tag_only.lap() == lap ? word{tag_only.tag, {from->data[0], from->data[1], from->data[2]}} : tag_only;
+  half_word* const halves = reinterpret_cast<half_word*>(from);
+  const u64 low = __atomic_load_n(halves, __ATOMIC_ACQUIRE);
+  return word_from(low, word_from(low, 0).lap() == lap ? halves[1] : 0);
 #endif
 }
 
 /// Publishes one word, and nothing else, to `load_word`.
-MAILWARP_INLINE void store_word(word* to, const word& value, u32 lap) {
-  const u32 tag = (value.tag & ~(1U << word::lap_shift)) | lap << word::lap_shift;
+MAILWARP_INLINE void store_word(word* to, const word& from, u32 lap) {
+  const word value = from;  // One load.
+  u64 low;
+  u64 high;
+  memcpy(&low, &value, sizeof low);
+  memcpy(&high, &value.data[1], sizeof high);
+  low = (low & ~(u64{1} << word::lap_shift)) | lap << word::lap_shift;
 #ifdef __CUDA_ARCH__
-  asm volatile("{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.b128 [%0], w;}"
-               :: "l"(to), "l"(tag | u64{value.data[0]} << 32), "l"(value.data[1] | u64{value.data[2]} << 32) : "memory");
+  asm volatile("{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.L1::no_allocate.b128 [%0], w;}" :: "l"(to), "l"(low), "l"(high) : "memory");
 #else
-  __builtin_memcpy(to->data, value.data, sizeof value.data);
-  __atomic_store_n(&to->tag, tag, __ATOMIC_RELEASE);
-#endif
-}
-
-/// Turns the `load_word` before it into an acquire and the `store_word` after it into a release,
-/// which on the CPU they are already.
-MAILWARP_INLINE void fence_words() {
-#ifdef __CUDA_ARCH__
-  cuda::atomic_thread_fence(cuda::std::memory_order_acq_rel, cuda::thread_scope_device);
+  half_word* const halves = reinterpret_cast<half_word*>(to);
+  halves[1] = high;
+  __atomic_store_n(halves, low, __ATOMIC_RELEASE);
 #endif
 }
 
@@ -75,6 +114,39 @@ MAILWARP_INLINE T* in_main_memory(T* pointer) {
   return static_cast<T*>(const_cast<void*>(opaque));
 #else
   return pointer;
+#endif
+}
+
+/// Reads a table that is constant while kernels run, so that the compiler may keep what it read.
+template <class T>
+MAILWARP_INLINE T load_constant(const T* from) {
+#ifdef __CUDA_ARCH__
+  T value;
+  if constexpr (sizeof(T) == 16) {
+    ulonglong2 bits;
+    asm("ld.global.nc.v2.u64 {%0, %1}, [%2];" : "=l"(bits.x), "=l"(bits.y) : "l"(from));
+    memcpy(&value, &bits, sizeof value);
+  } else if constexpr (sizeof(T) == 8) {
+    const auto bits = __ldg(reinterpret_cast<const unsigned long long*>(from));
+    memcpy(&value, &bits, sizeof value);
+  } else {
+    value = __ldg(from);
+  }
+  return value;
+#else
+  return *from;
+#endif
+}
+
+/// The order for an atomic that hands over a page, and nothing else. Whoever gets the page reaches it
+/// only through the address that the atomic returned, with accesses that go to the GPU's coherent cache.
+/// Those cannot be issued early, so a GPU needs no acquire, which would empty the SM's own cache.
+MAILWARP_INLINE constexpr memory_order by_address([[maybe_unused]] memory_order on_cpu,
+                                                             [[maybe_unused]] memory_order on_gpu = memory_order_relaxed) {
+#ifdef __CUDA_ARCH__
+  return on_gpu;
+#else
+  return on_cpu;
 #endif
 }
 

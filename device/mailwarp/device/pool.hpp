@@ -54,7 +54,7 @@ struct page_pool {
     }
     u64& entry = ring[partition_wide(counters->taken).fetch_add(1, memory_order_relaxed) & ring_mask];
     for (;; relax()) {  // Waits only for a giver that is between its own steps. Pairs with `give`.
-      if (const u64 page = partition_wide(entry).exchange(no_page, memory_order_acquire)) return page;
+      if (const u64 page = partition_wide(entry).exchange(no_page, by_address(memory_order_acquire))) return page;
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mailwarp/device/flush.hpp>
+#include <mailwarp/device/label.hpp>
 #include <mailwarp/device/receive.hpp>
 
 namespace mailwarp::detail {
@@ -26,13 +27,14 @@ class importer {
 
   MAILWARP_INLINE bool step() {
     const u32 count = unsent_ ? at_.space.kept : take();
-    if (count == 0) {
+    if (count != 0) unsent_ = !flusher(at_).flush(count, unsent_, [&] { at_.settle(0, count, 0); });
+    // After a little mail there is likely to be none for a while, and then no time to spare for this.
+    if (!unsent_ && count <= warp_lanes) {
+      at_.team.sync();
       count_imports();
       at_.return_credit();
-      return false;
     }
-    unsent_ = !flusher(at_).flush(count, unsent_);
-    return !unsent_;
+    return count != 0 && !unsent_;
   }
 
   MAILWARP_INLINE void close_books() {
@@ -50,8 +52,7 @@ class importer {
       if (at_.space.link_limit < taken_ + max_message_words) refresh_limit(at_, link_.counts->delivered);
       most = static_cast<u32>(lesser<u64>(at_.home.batch_words, at_.space.link_limit - taken_));
     }
-    const u32 count = receive(at_.team, at_.space.outbox, most, link_.copied ? 0 : window_.patience(),
-                              [&](u32 i) { return link_.slot(taken_ + i); }, [&](u32 i) { return link_.lap(taken_ + i); }, no_visit{}).words;
+    const u32 count = receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most, link_.copied ? 0 : window_.patience()).words;
     window_.found(count);
     if (count == 0) return 0;
     // The writer needs to hear only often enough never to think a drained ring full.
@@ -59,8 +60,7 @@ class importer {
     const bool frees_room = (taken_ + count) >> quarter_shift != taken_ >> quarter_shift;
     taken_ += count;
     if (frees_room && at_.team.leads()) system_wide(link_.counts->accepted).store(taken_, memory_order_release);
-    label_in_order(at_, count);
-    at_.settle(0, count, 0);
+    label_in_order(at_, 0, count);
     return count;
   }
 
@@ -91,18 +91,18 @@ class exporter {
     const u32 wanted = lesser(window_.words(), at_.home.batch_words);
     if (at_.space.link_limit + link_.size() < written_ + wanted) refresh_limit(at_, link_.counts->accepted);
     const u32 most = static_cast<u32>(lesser<u64>(wanted, at_.space.link_limit + link_.size() - written_));
-    const receipt got = receive_from(at_, at_.home.inboxes[at_.index - at_.home.importers], place_, at_.space.mail, most, window_.patience());
+    const receipt got = receive_from(at_, at_.home.inboxes[at_.index - at_.home.importers], place_, at_.space.slots, most, window_.patience());
     if (!got.page_ended && most == wanted) window_.found(got.words);
     if (got.words == 0) {
       at_.return_credit();
       return got.page_ended;
     }
-    at_.team.for_each(got.words, [&](u32 i) { store_word(link_.slot(written_ + i), at_.space.mail[i], link_.lap(written_ + i)); });
+    at_.team.for_each(got.words, [&](u32 i) { store_word(link_.slot(written_ + i), at_.space.slots[i], link_.lap(written_ + i)); });
     written_ += got.words;
     at_.team.sync();
     // Pairs with the router's acquire before it copies.
     if (at_.team.leads()) system_wide(link_.counts->written).store(written_, memory_order_release);
-    at_.settle(got.words, 0, 0);
+    if (at_.team.leads()) at_.settle(got.words, 0, 0);
     return true;
   }
 

@@ -1,6 +1,7 @@
 // A system's actor types, and the handler ids that follow from their order. Id 0 is no handler.
 #pragma once
 
+#include <algorithm>
 #include <mailwarp/device/envelope.hpp>
 
 namespace mailwarp::detail {
@@ -17,6 +18,12 @@ constexpr bool check_actor() {
   return true;
 }
 
+template <class... Values>
+constexpr u32 greatest(Values... values) { return std::max({values...}); }
+
+template <class... Messages>
+constexpr u32 longest_of(messages<Messages...> /*list*/) { return greatest(codec<Messages>::words...); }
+
 template <class... Actors>
 struct program {
   static_assert((check_actor<Actors>() && ...));
@@ -28,6 +35,7 @@ struct program {
   static constexpr u32 first_handler =
       1 + ((index_in<Actors, actors> < index_in<A, actors> ? Actors::accepts::size : 0) + ...);
 
+  static constexpr u32 longest_message = greatest(longest_of(typename Actors::accepts{})...);
   static constexpr bool has_warp_actors = (warp_actor<Actors> || ...);
 
   template <class A>

@@ -5,52 +5,59 @@
 
 namespace mailwarp::detail {
 
-/// How far to look, and how long. Looking costs bandwidth, so it follows what the last rounds found.
-class window {
- public:
-  [[nodiscard]] MAILWARP_INLINE u32 words() const { return greater(words_, narrowest); }
+/// Consecutive slots of a page.
+struct page_source {
+  u64 slots;
+  bool backlog = false;  ///< All are likely to be ready.
 
-  /// Polls to spend on an empty inbox. The first look is brief, so that credit goes back soon.
-  [[nodiscard]] MAILWARP_INLINE u32 patience() const { return words_ == 0 ? 16 : words_ <= narrowest ? 2 : 0; }
-
-  MAILWARP_INLINE void found(u32 count) {
-    const bool little = count <= narrowest / 4 && words_ <= 2 * narrowest;
-    words_ = count == 0 ? (words_ > narrowest ? narrowest : 0) : little ? narrowest : greater(3 * count + narrowest, words_ / 2);
-  }
-
-  MAILWARP_INLINE void open_fully() { words_ = none; }
-
- private:
-  static constexpr u32 narrowest = warp_lanes;
-  static_assert(narrowest >= max_message_words);
-  u32 words_ = narrowest;
+  [[nodiscard]] MAILWARP_INLINE word* slot(u32 i) const { return words_at(slots) + i; }
+  [[nodiscard]] MAILWARP_INLINE u32 lap(u32 /*i*/) const { return lap_at(slots); }
 };
 
-struct receipt {
-  u32 words;
-  bool page_ended;
+/// Consecutive slots of a link's ring.
+struct ring_source {
+  link_end link;
+  u64 start;
+  static constexpr bool backlog = false;
+
+  [[nodiscard]] MAILWARP_INLINE word* slot(u32 i) const { return link.slot(start + i); }
+  [[nodiscard]] MAILWARP_INLINE u32 lap(u32 i) const { return link.lap(start + i); }
 };
 
 struct no_visit {
   MAILWARP_INLINE void operator()(u32 /*index*/, const word& /*ready*/) const {}
 };
 
-/// Reads up to `count` words from `slot(i)`, which are ready when they show `lap(i)`. Calls `visit`
-/// for ready words, and so possibly for some past the ones that it returns. Ends in a barrier.
-template <class Team, class Slot, class Lap, class Visit>
-MAILWARP_INLINE receipt receive(Team& team, word* into, u32 count, u32 patience, Slot slot, Lap lap, Visit visit) {
-  const auto ready = [&](u32 i, const word& w) { return w.lap() == lap(i); };
-  const u32 gap = team.first_false(
-      count, patience, [&](u32 i) { return load_word(slot(i), lap(i)); }, ready,
+/// Copies up to `count` words, and returns how many come before the first that is not ready or ends the
+/// page. Calls `visit` for ready words, and so possibly for some past that gap. Ends in a barrier.
+template <class Team, class Source, class Visit = no_visit>
+MAILWARP_INLINE u32 gather(Team& team, const Source& from, word* into, u32 count, u32 patience, Visit visit = {}) {
+  const auto ready = [&](u32 i, const word& w) { return w.lap() == from.lap(i); };
+  return team.first_false(
+      count, patience, [&](u32 i) { return load_word(from.slot(i), from.lap(i), from.backlog); }, ready,
       [&](u32 i, const word& w) {
         into[i] = w;
-        if (!ready(i, w) || is_page_end(w)) return false;
-        visit(i, w);
-        return true;
+        const bool is_mail = ready(i, w) && !is_page_end(w);
+        if (is_mail) visit(i, w);
+        return is_mail;
       });
-  if (gap < count && ready(gap, into[gap])) return {gap, true};
-  if (gap == 0 || is_last(into[gap - 1])) return {gap, false};
-  return {gap - 1 - position_of(into[gap - 1]), false};
+}
+
+struct receipt {
+  u32 words;  ///< Of whole messages.
+  bool page_ended;
+};
+
+template <class Source>
+MAILWARP_INLINE receipt receipt_for(const Source& from, const word* gathered, u32 count, u32 gap) {
+  if (gap < count && gathered[gap].lap() == from.lap(gap)) return {gap, true};
+  if (gap == 0 || is_last(gathered[gap - 1])) return {gap, false};
+  return {gap - 1 - position_of(gathered[gap - 1]), false};
+}
+
+template <class Team, class Source>
+MAILWARP_INLINE receipt receive(Team& team, const Source& from, word* into, u32 count, u32 patience) {
+  return receipt_for(from, into, count, gather(team, from, into, count, patience));
 }
 
 /// Writes the words of a page from `slot` on, which no writer will.
@@ -59,30 +66,24 @@ MAILWARP_INLINE void fill_page(Team& team, u64 page, u32 slot, u32 page_words) {
   team.for_each(page_words - slot, [&](u32 i) { store_word(words_at(page) + slot + i, {}, lap_at(page)); });
 }
 
+/// Gives back the page that ends at `place`.
+template <class Team>
+MAILWARP_INLINE void finish_page(const station<Team>& at, inbox& box, cursor place) {
+  fill_page(at.team, place.page, place.slot + 1, at.home.pool.page_words);
+  at.team.sync();
+  if (at.team.leads()) box.recycle(place.page, at.home.pool);
+}
+
 /// Receives up to `most` words from the inbox at `place`, and moves `place` past them.
-template <class Team, class Visit = no_visit>
-MAILWARP_INLINE receipt receive_from(const station<Team>& at, inbox& box, cursor& place, word* into, u32 most,
-                                     u32 patience, Visit visit = {}) {
-  constexpr u32 line_words = 8;
-  constexpr u32 lines_ahead = 32;
-  const u32 left = at.home.pool.page_words - place.slot;
-  const u32 count = lesser(most, left);
-  word* const from = words_at(place.page) + place.slot;
-  const u32 lap = lap_at(place.page);
-  const receipt got = receive(at.team, into, count, patience, [&](u32 i) { return from + i; }, [&](u32) { return lap; }, visit);
+template <class Team>
+MAILWARP_INLINE receipt receive_from(const station<Team>& at, inbox& box, cursor& place, word* into, u32 most, u32 patience) {
+  const u32 count = lesser(most, at.home.pool.page_words - place.slot);
+  const receipt got = receive(at.team, page_source{place.slots()}, into, count, patience);
   place.slot += got.words;
   if (got.page_ended) {
-    fill_page(at.team, place.page, place.slot + 1, at.home.pool.page_words);
     const u64 next = page_after(into[got.words]);
-    at.team.sync();
-    if (at.team.leads()) {
-      fence_words();  // Acquires the next page from the writer that turned this one.
-      box.recycle(place.page, at.home.pool);
-    }
+    finish_page(at, box, place);
     place = {next, 0};
-  } else if (got.words != 0) {
-    // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
-    at.team.for_each(lesser(lines_ahead, (left - count) / line_words), [&](u32 i) { prefetch(from + count + i * line_words); });
   }
   return got;
 }

@@ -14,7 +14,7 @@ namespace mailwarp::detail {
 template <class Program, class Team>
 class runner {
  public:
-  MAILWARP_INLINE runner(const station<Team>& at, u32& handled) : at_(at), handled_(handled) {}
+  MAILWARP_INLINE runner(const station<Team>& at, u32& handled, bool crowded) : at_(at), handled_(handled), crowded_(crowded) {}
 
   /// Returns whether messages are left. Ends in a barrier.
   MAILWARP_INLINE bool run() {
@@ -46,7 +46,7 @@ class runner {
   MAILWARP_INLINE u32 run_by_type(messages<Actor, Rest...> /*types*/, u32 first) {
     constexpr bool is_last_candidate = ((lanes_of<Rest> != Lanes) && ...);
     if constexpr (lanes_of<Actor> == Lanes) {
-      if (is_last_candidate || Program::template owns<Actor>(receiver_in(at_.space.mail[first]).handler())) {
+      if (is_last_candidate || Program::template owns<Actor>(receiver_in(at_.space.slots[first]).handler())) {
         return run_actor<Actor>(first);
       }
     }
@@ -59,36 +59,39 @@ class runner {
 
   template <class Actor>
   MAILWARP_INLINE u32 run_actor(u32 first) {
-    Actor& record = *in_main_memory(pointer_to<Actor>(at_.home.actors.record_of(target_of(at_.space.mail[first]))));
+    const u32 id = target_of(at_.space.slots[first]);
+    const actor_home home(at_.home.actors, id);
+    Actor& record = *in_main_memory(pointer_to<Actor>(home.record));
     if constexpr (std::is_empty_v<Actor> || (!warp_actor<Actor> && sizeof(Actor) > largest_copied_state)) {
-      return run_chain(record, first);
+      return run_chain(record, id, home, first);
     } else {
       Actor copy = record;
-      const u32 left = run_chain(copy, first);
+      const u32 left = run_chain(copy, id, home, first);
       at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { new (&record) Actor(copy); });
       return left;
     }
   }
 
   template <class Actor>
-  MAILWARP_INLINE u32 run_chain(Actor& self, u32 i) {
+  MAILWARP_INLINE u32 run_chain(Actor& self, u32 id, const actor_home& home, u32 i) {
     constexpr u32 first_handler = Program::template first_handler<Actor>;
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
-    const u32 id = target_of(at_.space.mail[i]);
     do {
-      const word* const words = at_.space.mail + i;
-      i = at_.space.next[i];
+      const bool is_late = deadline_.passed(handled_);  // Early, so that the clock's latency hides behind the handler.
+      const word* const words = at_.space.slots + i;
       const handle receiver{id, receiver_in(*words).key};
-      context<Actor, first_handler, Team> cx({at_.space, at_.home, at_.index, receiver}, lanes);
+      context<Actor, first_handler, Team> cx({{at_.space, at_.home, at_.index, receiver}, i, crowded_}, lanes, home);
+      i = at_.space.next[i];
       dispatch(typename Actor::accepts{}, receiver.handler() - first_handler, self, cx, words);
       handled_ += lanes.leads() ? 1 : 0;
-      stopped_ = lanes.any(!cx.has_room() || deadline_.passed());
+      stopped_ = lanes.any(!cx.has_room() || is_late);
     } while (i != none && !stopped_);
     return i;
   }
 
   const station<Team>& at_;
   u32& handled_;
+  bool crowded_;
   typename Team::deadline deadline_;
   bool stopped_ = false;
   bool left_ = false;

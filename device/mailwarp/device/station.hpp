@@ -28,10 +28,13 @@ struct station {
       copy_space(saved_space(), reinterpret_cast<word*>(&space));
     } else {
       clear_lists();
+      team.for_each(space_type::capacity, [&](u32 i) { space.labels[i] = no_label(); });
       team.for_each(max_bins, [&](u32 bin) { space.bin_sizes[bin] = 0; });
       if (team.leads()) {
         space.books = books;
-        space.link_limit = space.posted = space.ordered = space.host_words = 0;
+        space.link_limit = space.front_runs = space.back_runs = space.binned = space.host_words = 0;
+        space.view = {};
+        space.most = home.batch_words;
       }
     }
     team.sync();
@@ -58,14 +61,13 @@ struct station {
     return team.leads() && partition_wide(home.counters->leave).load(memory_order_relaxed) == home.launch;
   }
 
-  /// Earns `received` and pays `sent`, keeping at least `kept`.
+  /// For the leader. Earns `received` and pays `sent`, keeping at least `kept`.
   MAILWARP_INLINE void settle(u32 received, u32 sent, u32 kept) const {
     constexpr i64 loan = 1 << 16;
-    if (!team.leads()) return;
     i64 credit = space.books.credit + received - sent;
     if (credit < kept) {
-      // An acquire, so that no word published after the next barrier is seen before the loan.
-      partition_wide(home.counters->credit).fetch_add(loan, memory_order_acquire);
+      // Storing its result waits for it, so no word published after the next barrier is seen before the loan.
+      space.credit_seen = partition_wide(home.counters->credit).fetch_add(loan, memory_order_relaxed);
       credit += loan;
     }
     space.books.credit = credit;
@@ -80,8 +82,8 @@ struct station {
   }
 
   MAILWARP_INLINE void clear_lists() const {
-    team.for_each(space_type::buckets / 4, [&](u32 i) {
-      reinterpret_cast<word*>(space.lists.first)[i] = {none, {none, none, none}};
+    team.template for_fixed<space_type::buckets / 4>([&](u32 i) {
+      reinterpret_cast<word*>(space.first)[i] = {none, {none, none, none}};
     });
   }
 

@@ -26,7 +26,8 @@ class warden {
       return state::ended;
     }
     if (dismissed_) return is_this_launch(signals.abort) ? state::aborted : state::on_duty;
-    dismissed_ = is_this_launch(signals.stop) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
+    const bool may_look = ++steps_ % 8 == 0;  // The host's memory is slow to reach, and busy with mail.
+    dismissed_ = (may_look && is_this_launch(signals.stop)) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
     if (dismissed_) partition_wide(counters.leave).store(home_.launch, memory_order_relaxed);
     return state::on_duty;
   }
@@ -58,6 +59,7 @@ class warden {
   u64 start_;
   u64 last_busy_;
   u64 reported_ = ~u64{0};
+  u32 steps_ = 0;
   bool dismissed_ = false;
 };
 

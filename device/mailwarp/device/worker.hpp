@@ -1,8 +1,12 @@
 // The round: receive, group, run, flush. Only a worker touches its actors.
+//
+// The leader alone keeps the books and plans the next round, so that the other members spend their
+// instructions and registers on messages.
 #pragma once
 
 #include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/group.hpp>
+#include <mailwarp/device/label.hpp>
 #include <mailwarp/device/receive.hpp>
 #include <mailwarp/device/run.hpp>
 
@@ -11,87 +15,150 @@ namespace mailwarp::detail {
 template <class Program, class Team>
 class worker {
  public:
-  /// After `at.enter()`.
-  MAILWARP_INLINE explicit worker(const station<Team>& at)
-      : at_(at), place_(at.space.books.mail), arrears_(at.space.books.arrears), most_(at.home.batch_words) {}
+  /// After `at.enter()`, and before a barrier.
+  MAILWARP_INLINE explicit worker(const station<Team>& at) : at_(at), space_(at.space) {
+    if (at.team.leads()) plan_round();
+  }
 
   /// One round. Arrears come first, in the order that keeps mail in order. Returns false if idle or stuck.
   MAILWARP_INLINE bool step() {
-    const bool is_retry = owes(arrears::unsent);
-    u32 received = 0;
-    u32 sent = 0;
-    if (is_retry) {
-      sent = at_.space.kept;
-    } else if (owes(arrears::spilled)) {
-      sent = drain_spill();
-    } else {
-      if (!owes(arrears::unrun)) {
-        received = receive_batch();
-        if (received == 0) return false;
-      }
-      sent = run_batch(received);
+    const round_plan plan = space_.plan;
+    bool crowded = false;
+    if (plan.arrears == 0) {
+      const u32 gap = gather_batch(plan);
+      if (gap == 0) return rest();
+      crowded = grouper<Program, Team>(at_).group(gap);
+      if (at_.team.leads()) advance();
+    } else if (plan.arrears == arrears::page_ended) {
+      return turn_page();
     }
-    if (!is_retry) at_.settle(received, sent, arrears_ != 0 ? 1 : 0);
-    if (sent != 0) owe(arrears::unsent, !flusher(at_).flush(sent, is_retry));
-    return !owes(arrears::unsent);
+    const bool is_retry = (plan.arrears & arrears::unsent) != 0;
+    const bool runs = (plan.arrears & (arrears::unsent | arrears::spilled)) == 0;
+    const bool is_left = runs && runner<Program, Team>(at_, handled_, crowded).run();
+    const u32 used = runs ? slots_in_use() : is_retry ? space_.kept : drain_spill(plan);
+    if (crowded) label_pending(at_, 0, used, slot_bits);
+    const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, runs, is_left); });
+    if (at_.team.leads()) {
+      space_.posted = space_.batch_end;
+      owe(arrears::unsent, !sent);
+      space_.plan.arrears = space_.books.arrears;
+    }
+    return sent;
   }
 
   /// Before `at.leave()`.
-  MAILWARP_INLINE void close_books() {
-    Team::add(at_.space.books.handled, u64{handled_});
-    if (at_.team.leads()) {
-      at_.space.books.mail = place_;
-      at_.space.books.arrears = arrears_;
-    }
-  }
+  MAILWARP_INLINE void close_books() { Team::add(space_.books.handled, u64{handled_}); }
 
  private:
-  [[nodiscard]] MAILWARP_INLINE bool owes(u32 flag) const { return (arrears_ & flag) != 0; }
-  MAILWARP_INLINE void owe(u32 flag, bool owed) { arrears_ = owed ? arrears_ | flag : arrears_ & ~flag; }
+  using space_type = typename Team::space_type;
+  static constexpr u32 slot_bits = 11;
+  static_assert(space_type::batch <= 1U << slot_bits);
 
-  MAILWARP_INLINE u32 receive_batch() {
+  /// Returns the gap, before which the batch lies.
+  MAILWARP_INLINE u32 gather_batch(const round_plan& plan) {
+    constexpr u32 line_words = 8;
+    const page_source from{plan.slots, plan.backlog};
     const grouper<Program, Team> groups(at_);
-    groups.begin();
-    const receipt got = receive_from(at_, at_.home.inboxes[at_.index], place_, at_.space.mail, lesser(window_.words(), most_),
-                                     window_.patience(), [&](u32 i, const word& w) { groups.note(i, w); });
-    groups.finish(got.words);
-    if (!got.page_ended) {
-      window_.found(got.words);
-      if (got.words == 0) at_.return_credit();
+    const u32 gap = gather(at_.team, from, space_.slots, plan.count, plan.patience, [&](u32 i, const word& w) { groups.note(i, w); });
+    // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
+    const u32 lines = gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch / line_words : warp_lanes;
+    at_.team.hint(lines, [&](u32 line) { prefetch(from.slot(plan.count + line * line_words)); });
+    if (at_.team.leads()) {
+      const receipt got = receipt_for(from, space_.slots, plan.count, gap);
+      space_.received = got.words;
+      space_.batch_end = space_.posted = got.words;
+      if (got.page_ended) {
+        space_.books.next_page = page_after(space_.slots[gap]);
+        owe(arrears::page_ended, true);
+      }
     }
-    return got.words;
+    return gap;
   }
 
-  /// Returns the words in the outbox.
-  MAILWARP_INLINE u32 run_batch(u32 received) {
-    owe(arrears::unrun, runner<Program, Team>(at_, handled_).run());
-    const u32 posted = at_.space.posted;
-    const u32 room = at_.home.batch_words;
-    owe(arrears::spilled, posted > room);
-    // Spilling is slow, so take batches whose sends just fit.
-    if (posted > room && received != 0) {
-      most_ = greater(lesser(received * room / posted, received - received / 8), max_message_words);
-    } else if (received + max_message_words > most_ && posted < room) {
-      most_ = lesser(room, most_ + (room - posted) / 4 * most_ / room + (posted <= received ? 1 : 0));
+  MAILWARP_INLINE bool rest() {
+    if (!at_.team.in_order()) at_.clear_lists();
+    if (at_.team.leads()) {
+      if (space_.books.arrears == 0) {
+        space_.view.found(0);
+        at_.return_credit();
+      }
+      plan_round();
     }
-    return posted > room ? at_.space.kept : posted;
+    return false;
   }
 
-  MAILWARP_INLINE u32 drain_spill() {
-    cursor place = at_.space.books.spill;
-    const receipt got = receive_from(at_, at_.home.spills[at_.index], place, at_.space.outbox, at_.home.batch_words, 0);
-    if (at_.team.leads()) at_.space.books.spill = place;
-    // Every spilled word was written before a barrier, so a spill that looks empty is.
-    owe(arrears::spilled, got.words != 0 || got.page_ended);
-    label_in_order(at_, got.words);
-    return got.words;
+  MAILWARP_INLINE bool turn_page() {
+    finish_page(at_, at_.home.inboxes[at_.index], space_.books.mail);
+    if (at_.team.leads()) {
+      space_.books.mail = {space_.books.next_page, 0};
+      owe(arrears::page_ended, false);
+      plan_round();
+    }
+    return true;
+  }
+
+  [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const { return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted; }
+
+  /// Moves spilled words behind any unrun messages, and returns where they end.
+  MAILWARP_INLINE u32 drain_spill(const round_plan& plan) {
+    const u32 begin = (plan.arrears & arrears::unrun) != 0 ? space_.batch_end : 0;
+    cursor place = space_.books.spill;
+    const u32 most = lesser(at_.home.batch_words, space_type::capacity - begin);
+    const receipt got = receive_from(at_, at_.home.spills[at_.index], place, space_.slots + begin, most, 0);
+    if (at_.team.leads()) {
+      space_.books.spill = place;
+      // Every spilled word was written before a barrier, so a spill that looks empty is.
+      owe(arrears::spilled, got.words != 0 || got.page_ended);
+    }
+    label_in_order(at_, begin, begin + got.words);
+    return begin + got.words;
+  }
+
+  // The rest is for the leader.
+
+  MAILWARP_INLINE void owe(u32 flag, bool owed) const {
+    space_.books.arrears = owed ? space_.books.arrears | flag : space_.books.arrears & ~flag;
+  }
+
+  /// While the others run their handlers.
+  MAILWARP_INLINE void advance() const {
+    if (space_.received != 0 && space_.books.arrears == 0) space_.view.found(space_.received);
+    space_.books.mail.slot += space_.received;
+    plan_round();
+  }
+
+  MAILWARP_INLINE void close_round(u32 used, bool has_run, bool is_left) const {
+    const u32 received = space_.received;
+    if (has_run) {
+      const bool has_spilled = space_.posted > at_.home.outbox_words;
+      owe(arrears::unrun, is_left);
+      owe(arrears::spilled, has_spilled);
+      if (!is_left) space_.front_runs = space_.back_runs = 0;
+      if (received != 0) fit_batch(received, has_spilled);
+    }
+    space_.received = 0;
+    at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);
+  }
+
+  /// Spilling is slow, so batches shrink until their sends just fit.
+  MAILWARP_INLINE void fit_batch(u32 received, bool has_spilled) const {
+    const u32 room = at_.home.outbox_words;
+    if (has_spilled) {
+      space_.most = greater(lesser(received * room / space_.posted, received - received / 4), max_message_words);
+      plan_round();
+    } else if (received + max_message_words > space_.most && space_.posted + space_.posted / 8 <= room) {
+      space_.most = lesser(at_.home.batch_words, space_.most + space_.most / 8);
+    }
+  }
+
+  MAILWARP_INLINE void plan_round() const {
+    const cursor place = space_.books.mail;
+    const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
+    space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()), space_.received + max_message_words > at_.home.batch_words, space_.books.arrears};
   }
 
   station<Team> at_;
-  cursor place_;
-  window window_;
-  u32 arrears_;
-  u32 most_;
+  space_type& space_;
   u32 handled_ = 0;  // By this member of the team, in this launch.
 };
 

@@ -5,52 +5,97 @@
 
 namespace mailwarp::detail {
 
-/// No position in a batch.
+/// No position in a batch, and no bin.
 inline constexpr u32 none = 0xffff;
+inline constexpr u32 block_threads = 512;
 
-/// The bin that an outbox word goes to, and how many words precede it there.
+/// The bin that a slot's word goes to, and how many words precede it there.
 struct alignas(4) label {
+  /// The bin is still to be looked up. The rank then orders this word among those of its sender.
+  static constexpr u16 pending = none - 1;
+
   u16 bin;
   u16 rank;
+};
+
+MAILWARP_INLINE label no_label() { return {none, 0}; }
+
+/// How far to look, and how long. Looking costs bandwidth, so it follows what the last rounds found.
+class window {
+ public:
+  [[nodiscard]] MAILWARP_INLINE u32 words() const { return greater(words_, narrowest); }
+
+  /// Polls to spend on an empty inbox. The first look is brief, so that credit goes back soon.
+  [[nodiscard]] MAILWARP_INLINE u32 patience() const { return words_ == 0 ? 32 : words_ <= narrowest ? 4 : 0; }
+
+  MAILWARP_INLINE void found(u32 count) {
+    const bool little = count <= narrowest / 4 && words_ <= 2 * narrowest;
+    words_ = count == 0 ? (words_ > narrowest ? narrowest : 0) : little ? narrowest : greater(3 * count + narrowest, words_ / 2);
+  }
+
+ private:
+  static constexpr u32 narrowest = warp_lanes;
+  static_assert(narrowest >= max_message_words);
+  u32 words_ = narrowest;
+};
+
+/// What a worker's leader has decided for the next round. The team reads it with one load.
+struct alignas(16) round_plan {
+  u64 slots;  ///< Where to receive from, with the lap as in a page's name.
+  u16 count;
+  u8 patience;
+  bool backlog;
+  u32 arrears;
 };
 
 template <u32 Batch>
 struct workspace {
   static constexpr u32 batch = Batch;
+  static constexpr u32 capacity = Batch + block_threads;
   static constexpr u32 buckets = 2048;
 
-  word mail[Batch];
-  word outbox[Batch];
+  /// The batch, and the outbox. A handler's first send replaces its message, if it is no longer; other
+  /// sends go behind the batch.
+  word slots[capacity];
+  /// A slot is in the outbox while it has a bin.
+  label labels[capacity];
 
-  /// Lists of the batch's messages, by a hash of the target. All empty between rounds.
-  /// A team may use the room for a sort.
-  struct alignas(16) bucket_lists {
-    u32 first[buckets];
-    u16 rest[greater(Batch, 1536U)];
-  } lists;
+  /// Lists of the batch's messages, by a hash of the target. `first` is all `none` between rounds.
+  /// A team's sort may overwrite `first` and `rest`.
+  u32 first[buckets];
+  union {
+    struct {
+      u16 rest[2048];
+      u16 order[capacity];  ///< The result of a sort.
+    } lists;
+    label by_bin[capacity];  ///< The outbox in the order of writing, with slots for ranks.
+  };
 
   u16 next[Batch];  ///< The next message for the same actor.
   u16 runs[Batch];  ///< Each actor's first unrun message. Filled from both ends: see group.hpp.
 
-  label labels[Batch];
-  u16 order[Batch];
-
-  u64 bin_slots[max_bins];  ///< The reserved address, below the bin's start in `order`.
+  u64 bin_slots[max_bins];  ///< The reserved address, below the bin's start in `by_bin`.
   u32 bin_sizes[max_bins];  ///< All zero unless the outbox holds mail.
 
-  ledger books;
-  u64 link_limit;  ///< The last count read from the link's other side.
+  round_plan plan;
   u32 front_runs;
   u32 back_runs;
-  u32 posted;  ///< Words sent, spilled ones included.
-  u32 kept;    ///< Words in the outbox, when `posted` is more than it holds.
-  u32 ordered;
+  u32 batch_end;
+  u32 posted;  ///< The slots in use, and spilled words as if they were.
+  u32 kept;    ///< The slots in use, when `posted` is more than there are.
+  u32 binned;
   u32 host_words;
+
+  // The leader's.
+  ledger books;
+  u64 link_limit;  ///< The last count read from the link's other side.
+  u64 credit_seen;
+  window view;
+  u32 most;  ///< The largest batch whose sends are likely to fit.
+  u32 received;
 };
 
-inline constexpr u32 block_threads = 512;
-
 /// The largest batch that leaves room for the blocks, and some cache, on a card of this architecture.
-MAILWARP_INLINE constexpr u32 batch_for(u32 compute_capability) { return compute_capability < 80 ? 1024 : 1536; }
+MAILWARP_INLINE constexpr u32 batch_for(u32 compute_capability) { return compute_capability < 80 ? 1024 : 2048; }
 
 }  // namespace mailwarp::detail

@@ -6,6 +6,7 @@
 #include <mailwarp/runtime/options.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace mailwarp {
@@ -13,6 +14,8 @@ namespace detail {
 
 class engine;
 class port_queue;
+
+using word_sink = std::function<void(std::span<const word>)>;
 
 class untyped_port {
  public:
@@ -22,8 +25,8 @@ class untyped_port {
   ~untyped_port();
 
   [[nodiscard]] handle name() const;
-  /// Up to `most` words, or none after `timeout`. Without a timeout, it throws when none can come.
-  [[nodiscard]] std::vector<word> take(std::size_t most, duration timeout) const;
+  /// Passes on up to `most` words, or returns false after `timeout`. Without one, it throws when none can come.
+  bool take(std::size_t most, duration timeout, const word_sink& use) const;  // NOLINT(modernize-use-nodiscard)
 
  private:
   [[nodiscard]] port_queue& queue() const;
@@ -44,26 +47,25 @@ class port {
   operator mailwarp::address<M>() const { return address(); }
 
   /// Waits for a message. Throws `errc::unanswered` once the system has been idle for a second without one.
-  [[nodiscard]] M receive() const { return codec::decode(queue_.take(codec::words, forever).data()); }
+  [[nodiscard]] M receive() const { return try_receive(forever).value(); }
 
   [[nodiscard]] std::optional<M> try_receive(duration timeout = {}) const {
-    const std::vector<detail::word> words = queue_.take(codec::words, timeout);
-    if (words.empty()) return std::nullopt;
-    return codec::decode(words.data());
+    std::optional<M> message;
+    queue_.take(codec::words, timeout, [&](std::span<const detail::word> words) { message.emplace(codec::decode(words.data())); });
+    return message;
   }
 
   /// Waits up to `timeout` for a first message, and appends up to `most` of those that have arrived.
   /// Returns their number.
   std::size_t receive_batch(std::vector<M>& into, std::size_t most = ~u32{0}, duration timeout = {}) const {
-    std::size_t count = 0;
-    while (count < most) {
-      const std::size_t wanted = detail::lesser<std::size_t>(most - count, ~u32{0});
-      const std::vector<detail::word> words = queue_.take(wanted * codec::words, count == 0 ? timeout : duration{});
-      if (words.empty()) break;
+    const std::size_t before = into.size();
+    const detail::word_sink append = [&into](std::span<const detail::word> words) {
       for (std::size_t i = 0; i < words.size(); i += codec::words) into.push_back(codec::decode(&words[i]));
-      count += words.size() / codec::words;
+    };
+    for (std::size_t left = detail::lesser<std::size_t>(most, ~u32{0}), count = 0; count < left; count = into.size() - before) {
+      if (!queue_.take((left - count) * codec::words, count == 0 ? timeout : duration{}, append)) break;
     }
-    return count;
+    return into.size() - before;
   }
 
  private:

@@ -1,0 +1,72 @@
+// Gives bins and ranks to outbox words that did not get them as they were posted.
+#pragma once
+
+#include <mailwarp/device/station.hpp>
+
+namespace mailwarp::detail {
+
+/// Labels the pending words among the slots from `begin` to `end`. In each bin they are ranked by their
+/// present ranks, which have `rank_bits` bits, and then by slot. Begins after, and ends in, a barrier.
+template <class Team>
+MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, u32 rank_bits) {
+  constexpr u32 few = 16;
+  constexpr u32 bin_bits = 9;
+  static_assert(max_bins < 1U << bin_bits);
+  const u32 count = end - begin;
+  label* const labels = at.space.labels + begin;
+  const word* const slots = at.space.slots + begin;
+  const auto key = [&](u32 i) { return u32{labels[i].bin} << rank_bits | labels[i].rank; };
+  const auto bin_at = [&](u32 i) { return at.home.actors.bin_of(target_of(slots[i - position_of(slots[i])])); };
+  if (rank_bits == 0 && (at.team.in_order() || count <= few)) {
+    at.team.for_each(count, [&](u32 i) {
+      const u32 bin = bin_at(i);
+      u32 rank = Team::add(at.space.bin_sizes[bin], 1);
+      if (!at.team.in_order()) {
+        rank = position_of(slots[i]);
+        MAILWARP_NO_UNROLL
+        for (u32 j = 0, start = i - rank; j < start; j += length_of(slots[j])) rank += bin_at(j) == bin ? length_of(slots[j]) : 0;
+      }
+      labels[i] = {static_cast<u16>(bin), static_cast<u16>(rank)};
+    });
+    return at.team.sync();
+  }
+  at.team.for_each(count, [&](u32 i) {
+    if (rank_bits == 0) labels[i] = {label::pending, 0};
+    if (labels[i].bin != none) labels[i].bin = static_cast<u16>(bin_at(i));
+  });
+  at.team.sync();
+
+  // A batch for a group, or a burst to one actor, has each bin's words together already.
+  bool sorts = false;
+  const auto nth = [&](u32 k) -> u32 { return sorts ? at.space.lists.order[k] : k; };
+  const auto nth_bin = [&](u32 k) -> u32 { return k < count ? labels[nth(k)].bin : none; };
+  const auto finds_bin_split = [&] {
+    bool is_split = false;
+    at.team.for_each(count, [&](u32 k) {
+      if (nth_bin(k) == none || nth_bin(k - 1) == nth_bin(k)) return;
+      const bool is_first_run = Team::add(at.space.bin_sizes[nth_bin(k)], 1) == 0;
+      if (is_first_run || sorts) at.space.bin_slots[nth_bin(k)] = k;
+      is_split |= !is_first_run;
+    });
+    return at.team.any(is_split);
+  };
+  if (rank_bits != 0 || finds_bin_split()) {
+    at.team.stable_sort(at.space, count, bin_bits + rank_bits, key);
+    at.clear_lists();
+    sorts = true;
+    finds_bin_split();
+  }
+  at.team.for_each(count, [&](u32 k) {
+    if (nth_bin(k) == none) return;
+    const u32 rank = k - static_cast<u32>(at.space.bin_slots[nth_bin(k)]);
+    labels[nth(k)].rank = static_cast<u16>(rank);
+    if (nth_bin(k + 1) != nth_bin(k)) at.space.bin_sizes[nth_bin(k)] = rank + 1;
+  });
+  at.team.sync();
+}
+
+/// For words that were received only to be passed on: all of them, in the order of their slots.
+template <class Team>
+MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 begin, u32 end) { label_pending(at, begin, end, 0); }
+
+}  // namespace mailwarp::detail
