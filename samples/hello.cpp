@@ -4,8 +4,12 @@
 
 namespace mw = mailwarp;
 
-struct add { int amount; };
-struct total { using reply = long; };  // A request names its reply.
+struct add {
+  int amount;
+};
+struct total {
+  using reply = long;
+};  // A request names its reply.
 
 struct counter {  // A lane actor: one thread runs each handler.
   using accepts = mw::messages<add, total>;
@@ -15,7 +19,9 @@ struct counter {  // A lane actor: one thread runs each handler.
   MAILWARP_FN long on(auto&, total) const { return sum; }  // The return value is the reply.
 };
 
-struct push { float value; };
+struct push {
+  float value;
+};
 
 struct window {  // A warp actor: 32 lanes run each handler.
   static constexpr int lanes = 32;

@@ -19,6 +19,8 @@ MAILWARP_FN constexpr u32 mix(u32 x) {
 /// Maps evenly spread `bits` to `0 .. count`.
 MAILWARP_FN constexpr u32 below(u32 bits, u32 count) { return static_cast<u32>(u64{bits} * count >> 32); }
 
-MAILWARP_FN constexpr u32 fold_seed(u64 seed) { return mix(static_cast<u32>(seed) ^ mix(static_cast<u32>(seed >> 32) + 1)); }
+MAILWARP_FN constexpr u32 fold_seed(u64 seed) {
+  return mix(static_cast<u32>(seed) ^ mix(static_cast<u32>(seed >> 32) + 1));
+}
 
 }  // namespace samples

@@ -4,7 +4,9 @@ namespace test {
 namespace {
 
 template <int Which>
-__global__ void mark(int* place) { *place = Which + 1; }
+__global__ void mark(int* place) {
+  *place = Which + 1;
+}
 
 }  // namespace
 

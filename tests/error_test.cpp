@@ -31,13 +31,16 @@ TEST_CASE("a system from a file that nvcc did not compile runs on the CPU, and s
   CHECK(sys.description().find("nvcc") != std::string::npos);
   check_usable(sys);
   check_error(errc::bad_argument, {"test::relay", "mw::system"}, [&] { sys.spawn(relay{}); });
-  check_error(errc::unavailable, {"CUDA", "nvcc"}, [] { const mw::system<counter> refused({.backend = mw::backend::cuda}); });
+  check_error(errc::unavailable, {"CUDA", "nvcc"},
+              [] { const mw::system<counter> refused({.backend = mw::backend::cuda}); });
 }
 
 TEST_CASE("bad calls are refused, send nothing, and leave the system usable") {
   const auto sys = make_system(usual_options());
   const auto members = sys->spawn_group(10, counter{}, {.memory = 4});
-  const auto refused = [](std::string_view cause, const std::function<void()>& call) { check_error(errc::bad_argument, {cause}, call); };
+  const auto refused = [](std::string_view cause, const std::function<void()>& call) {
+    check_error(errc::bad_argument, {cause}, call);
+  };
   refused("null", [&] { sys->send(mw::ref<counter>{}, add{1}); });
   refused("null", [&] { static_cast<void>(sys->ask(mw::address<total>{}, total{})); });
   refused("null", [&] { static_cast<void>(sys->read(mw::ref<counter>{})); });
@@ -50,8 +53,10 @@ TEST_CASE("bad calls are refused, send nothing, and leave the system usable") {
   refused("8 bytes", [&] { sys->write_memory(members, std::vector<u64>(10)); });
   refused("partition 99", [&] { sys->spawn(counter{}, {.where = mw::placement::on(99)}); });
   refused("1 GiB", [&] { sys->spawn(counter{}, {.memory = ~std::size_t{0}}); });
-  check_error(errc::out_of_memory, {"test::counter", "TiB"}, [&] { sys->spawn_group(std::size_t{1} << 42, counter{}); });
-  check_error(errc::out_of_memory, {"test::counter"}, [&] { sys->spawn_group(1'000'000, counter{}, {.memory = 1 << 30}); });
+  check_error(errc::out_of_memory, {"test::counter", "TiB"},
+              [&] { sys->spawn_group(std::size_t{1} << 42, counter{}); });
+  check_error(errc::out_of_memory, {"test::counter"},
+              [&] { sys->spawn_group(1'000'000, counter{}, {.memory = 1 << 30}); });
   sys->send(sys->spawn_group(0, counter{}), add{1});
   sys->wait_idle();
   CHECK(sys->statistics().messages == 0);
@@ -62,7 +67,8 @@ TEST_CASE("bad calls are refused, send nothing, and leave the system usable") {
 TEST_CASE("a handler's fault names the actor and the message, once") {
   const auto sys = make_system(usual_options());
   const auto culprits = sys->spawn_group(5, faulty{});
-  for (const auto& [how, text] : {std::pair{misdeed::fail, "failed: the \"answer\" is not 42"}, {misdeed::null_ref, "null ref"},
+  for (const auto& [how, text] : {std::pair{misdeed::fail, "failed: the \"answer\" is not 42"},
+                                  {misdeed::null_ref, "null ref"},
                                   {misdeed::bad_index, "out of range"}}) {
     sys->send(culprits[3], misbehave{how});
     check_error(errc::handler_fault, {"test::faulty[3]", "test::misbehave", text}, [&] { sys->wait_idle(); });
@@ -77,7 +83,8 @@ TEST_CASE("a handler's fault names the actor and the message, once") {
 TEST_CASE("a failed request fails its asker, on the host and in an actor") {
   const auto sys = make_system(usual_options());
   const auto culprit = sys->spawn(faulty{});
-  check_error(errc::handler_fault, {"test::faulty", "test::total", "no total"}, [&] { sys->ask(culprit, total{}).get(); });
+  check_error(errc::handler_fault, {"test::faulty", "test::total", "no total"},
+              [&] { sys->ask(culprit, total{}).get(); });
   const auto client = sys->spawn(asker{});
   sys->send(client, query{culprit, 1});
   check_error(errc::handler_fault, {"no total"}, [&] { sys->wait_idle(); });
@@ -89,7 +96,8 @@ TEST_CASE("a fault reaches every thread that is waiting") {
   const auto sys = make_system(usual_options());
   const auto port = sys->open_port<add>();
   std::vector<std::future<void>> waiters(3);
-  for (std::future<void>& waiter : waiters) waiter = std::async(std::launch::async, [&] { static_cast<void>(port.try_receive(30s)); });
+  for (std::future<void>& waiter : waiters)
+    waiter = std::async(std::launch::async, [&] { static_cast<void>(port.try_receive(30s)); });
   std::this_thread::sleep_for(300ms);
   sys->send(sys->spawn(faulty{}), misbehave{misdeed::fail});
   for (std::future<void>& waiter : waiters) check_error(errc::handler_fault, {"not 42"}, [&] { waiter.get(); });
@@ -102,7 +110,8 @@ TEST_CASE("mail that outgrows its limit fails by name") {
   const auto floods = sys->spawn_group(2, flooder{});
   SUBCASE("in inboxes") { sys->send(floods[0], multiply{60}); }
   SUBCASE("in one handler") { sys->send(floods[0], burst{sys->spawn(counter{}), 0, 1'000'000, 1}); }
-  check_error(errc::mail_limit, {"partition", "test::flooder", "message test::", "mail_bytes"}, [&] { sys->wait_idle(); });
+  check_error(errc::mail_limit, {"partition", "test::flooder", "message test::", "mail_bytes"},
+              [&] { sys->wait_idle(); });
   check_error(errc::mail_limit, {}, [&] { sys->send(floods[0], halt{}); });
 }
 
@@ -130,8 +139,8 @@ TEST_CASE("fatal: a crash reaches every blocked send, ask and wait" * doctest::s
   const auto reply = sys->ask(sys->spawn(keeper{}), total{});
   const auto sum = sys->spawn(counter{});
   sys->send(spinner, spin{});
-  std::array waiters{std::async(std::launch::async, [&] { sys->wait_idle(); }), std::async(std::launch::async, [&] { reply.get(); }),
-                     std::async(std::launch::async, [&] {
+  std::array waiters{std::async(std::launch::async, [&] { sys->wait_idle(); }),
+                     std::async(std::launch::async, [&] { reply.get(); }), std::async(std::launch::async, [&] {
                        for (;; std::this_thread::sleep_for(1ms)) sys->send_batch(sum, std::vector(1000, add{1}));
                      })};
   std::this_thread::sleep_for(50ms);

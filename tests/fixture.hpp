@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mailwarp/runtime.hpp>
+#include <utility>
 
 #include "systems.hpp"
 

@@ -19,9 +19,11 @@ TEST_CASE("each placement puts actors where it says, with their own state") {
   const auto sys = make_system(usual_options());
   const u32 partitions = sys->partitions();
   for (const u32 size : {3U, 1000U, 66'000U, 700'000U}) {
-    const std::vector<std::function<u32(u32)>> rules{[&](u32 i) { return i % partitions; }, [&](u32) { return partitions - 1; },
+    const std::vector<std::function<u32(u32)>> rules{[&](u32 i) { return i % partitions; },
+                                                     [&](u32) { return partitions - 1; },
                                                      [&](u32 i) { return i / 4096 * 7 % partitions; }, nullptr};
-    const std::vector placements{mw::placement::cyclic(), mw::placement::on(partitions - 1), mw::placement::by(rules[2]), mw::placement::blocked()};
+    const std::vector placements{mw::placement::cyclic(), mw::placement::on(partitions - 1),
+                                 mw::placement::by(rules[2]), mw::placement::blocked()};
     for (std::size_t way = size > 100'000 ? 2 : 0; way < rules.size(); ++way) {
       const auto members = sys->spawn_group(numbered(size), {.where = placements[way]});
       sys->send(members, add{1});
@@ -118,7 +120,10 @@ TEST_CASE("many threads use one system at once") {
       sys->send(own, add{1});
       sys->send(common, add{1});
       sys->send(sys->spawn(relay{port}), add{turn});
-      wrong += sys->ask(own[0], total{}).get() != turn + 1 || sys->read(own[0]).sum != turn + 1 || port.receive().amount != turn ? 1 : 0;
+      wrong += sys->ask(own[0], total{}).get() != turn + 1 || sys->read(own[0]).sum != turn + 1 ||
+                       port.receive().amount != turn
+                   ? 1
+                   : 0;
       if (turn % 16 == 0) sys->wait_idle();
     }
     return wrong;

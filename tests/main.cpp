@@ -10,7 +10,9 @@ namespace {
 mw::options chosen{.backend = mw::backend::cpu};
 
 void choose(std::string_view argument) {
-  const auto number = [&] { return static_cast<u32>(std::stoul(std::string(argument.substr(argument.find('=') + 1)))); };
+  const auto number = [&] {
+    return static_cast<u32>(std::stoul(std::string(argument.substr(argument.find('=') + 1))));
+  };
   if (argument == "--backend=shuffled") chosen.backend = mw::backend::shuffled;
   if (argument == "--backend=cuda") chosen.backend = mw::backend::cuda;
   if (argument.starts_with("--partitions=")) chosen.partitions = number();

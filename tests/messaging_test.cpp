@@ -12,7 +12,8 @@ template <std::size_t Size>
 void check_echo(mw::runtime& sys, mw::ref<echo> target) {
   for (const int fill : {0x00, 0xff, -1}) {
     mirror<Size> request{};
-    for (std::size_t i = 0; i < Size; ++i) request.sent.bytes[i] = static_cast<mw::u8>(fill < 0 ? i * 7 + 1 : static_cast<std::size_t>(fill));
+    for (std::size_t i = 0; i < Size; ++i)
+      request.sent.bytes[i] = static_cast<mw::u8>(fill < 0 ? i * 7 + 1 : static_cast<std::size_t>(fill));
     CHECK(std::ranges::equal(sys.ask(target, request).get().bytes, request.sent.bytes));
   }
 }

@@ -15,7 +15,8 @@ class conversation {
   template <class Chatter>
   void add(u32 count, const mw::placement& where) {
     const auto first = static_cast<u32>(peers_.size());
-    const auto members = sys_.spawn_group(count, Chatter{}, {.memory = std::size_t{actors_ + 1} * 2 * sizeof(mw::u16), .where = where});
+    const auto members =
+        sys_.spawn_group(count, Chatter{}, {.memory = std::size_t{actors_ + 1} * 2 * sizeof(mw::u16), .where = where});
     for (u32 i = 0; i < count; ++i) peers_.push_back({members[i], members[i], members[i]});
     introductions_.emplace_back([=, this](mw::shared<chatter_address> peers) {
       std::vector<Chatter> states;
@@ -44,7 +45,9 @@ class conversation {
     for (const auto& read : tallies_) read(found);
     u32 wrong_actors = 0;
     for (u32 i = 0; i < actors_; ++i) {
-      wrong_actors += found[i].wrong != 0 || found[i].received != expected[i].received || found[i].digest != expected[i].digest ? 1 : 0;
+      wrong_actors +=
+          found[i].wrong != 0 || found[i].received != expected[i].received || found[i].digest != expected[i].digest ? 1
+                                                                                                                    : 0;
     }
     CHECK(wrong_actors == 0);
   }

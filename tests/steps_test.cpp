@@ -47,8 +47,9 @@ TEST_CASE_TEMPLATE("send_each keeps the order of letters to one receiver", Stepp
   port.receive_batch(dealt);
   for (u64 target = 0; target < 3; ++target) {
     const auto is_dealt = [&](u64 i) { return i % 3 == target && i % 5 != 0; };
-    CHECK(std::ranges::equal(dealt | std::views::transform(&add::amount) | std::views::filter([&](u64 i) { return i % 3 == target; }),
-                             std::views::iota(u64{0}, u64{count}) | std::views::filter(is_dealt)));
+    CHECK(std::ranges::equal(
+        dealt | std::views::transform(&add::amount) | std::views::filter([&](u64 i) { return i % 3 == target; }),
+        std::views::iota(u64{0}, u64{count}) | std::views::filter(is_dealt)));
   }
 }
 

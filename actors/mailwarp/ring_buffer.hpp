@@ -26,16 +26,34 @@ class ring_buffer {
   };
 
   /// Limits the capacity. Refused, with false, if it is below the size or above what the memory holds.
-  struct configure { using reply = bool; u32 capacity; };
+  struct configure {
+    using reply = bool;
+    u32 capacity;
+  };
   /// Empties the buffer, and replies with the number of items dropped.
-  struct flush { using reply = u32; };
-  struct check { using reply = ring_status; };
+  struct flush {
+    using reply = u32;
+  };
+  struct check {
+    using reply = ring_status;
+  };
   /// Replies false if the buffer is full.
-  struct add { using reply = bool; T value; };
-  struct take { using reply = item; };
+  struct add {
+    using reply = bool;
+    T value;
+  };
+  struct take {
+    using reply = item;
+  };
   /// Adds as many of the first items as fit, and replies with their number.
-  struct add_bulk { using reply = u32; items batch; };
-  struct take_bulk { using reply = items; u32 most = Bulk; };
+  struct add_bulk {
+    using reply = u32;
+    items batch;
+  };
+  struct take_bulk {
+    using reply = items;
+    u32 most = Bulk;
+  };
 
   static constexpr u32 lanes = warp_lanes;
   static constexpr u32 bulk = Bulk;

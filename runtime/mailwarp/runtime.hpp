@@ -44,7 +44,9 @@ class runtime : public detail::core {
   }
 
   template <class M>
-  [[nodiscard]] port<M> open_port() { return port<M>(detail::untyped_port(shared_engine())); }
+  [[nodiscard]] port<M> open_port() {
+    return port<M>(detail::untyped_port(shared_engine()));
+  }
 
   /// Sends to a ref or an address. Blocks only while the link to the partition is full.
   template <class To, class M>
@@ -57,7 +59,8 @@ class runtime : public detail::core {
   template <class A, class M>
   void send(const group<A>& to, const M& message) {
     detail::check_sendable<M>();
-    post_each<M>(to, to.size(), [&](detail::handle receiver, std::size_t) { return detail::codec<M>::encode(receiver, message); });
+    post_each<M>(to, to.size(),
+                 [&](detail::handle receiver, std::size_t) { return detail::codec<M>::encode(receiver, message); });
   }
 
   /// Sends `batch[i]` to `to[i]`, where `to` is a group or an array of refs or addresses; or the whole
@@ -66,7 +69,9 @@ class runtime : public detail::core {
   void send_batch(const To& to, const Batch& batch) {
     detail::check_sendable<M>();
     const M* const values = std::ranges::data(batch);
-    post_each<M>(to, std::ranges::size(batch), [values](detail::handle receiver, std::size_t i) { return detail::codec<M>::encode(receiver, values[i]); });
+    post_each<M>(to, std::ranges::size(batch), [values](detail::handle receiver, std::size_t i) {
+      return detail::codec<M>::encode(receiver, values[i]);
+    });
   }
 
   template <class To, class Request>
@@ -80,12 +85,15 @@ class runtime : public detail::core {
 
   /// Like `send_batch`, for requests. The response to `batch[i]` goes to `reply_to` with tag `first_tag + i`.
   template <class To, array_of_values Batch, class Request = std::ranges::range_value_t<Batch>>
-  void ask_batch(const To& to, const Batch& batch, std::type_identity_t<address<response<Request>>> reply_to, u32 first_tag = 0) {
+  void ask_batch(const To& to, const Batch& batch, std::type_identity_t<address<response<Request>>> reply_to,
+                 u32 first_tag = 0) {
     detail::check_askable<Request>();
     const Request* const values = std::ranges::data(batch);
-    post_each<Request>(to, std::ranges::size(batch), [values, first_tag, asker = checked<response<Request>>(reply_to)](detail::handle receiver, std::size_t i) {
-      return detail::codec<Request>::encode(receiver, values[i], {asker, first_tag + static_cast<u32>(i)});
-    });
+    post_each<Request>(
+        to, std::ranges::size(batch),
+        [values, first_tag, asker = checked<response<Request>>(reply_to)](detail::handle receiver, std::size_t i) {
+          return detail::codec<Request>::encode(receiver, values[i], {asker, first_tag + static_cast<u32>(i)});
+        });
   }
 
   // Reads and writes happen between handlers, and do not wait for queued mail: `wait_idle` does.
@@ -98,7 +106,9 @@ class runtime : public detail::core {
   }
 
   template <class A>
-  [[nodiscard]] A read(ref<A> one) const { return read(group<A>(one))[0]; }
+  [[nodiscard]] A read(ref<A> one) const {
+    return read(group<A>(one))[0];
+  }
 
   template <class A>
   void write(const group<A>& actors, std::type_identity_t<std::span<const A>> states) {
@@ -107,7 +117,9 @@ class runtime : public detail::core {
   }
 
   template <class A>
-  void write(ref<A> one, const A& state) { write(group<A>(one), {&state, 1}); }
+  void write(ref<A> one, const A& state) {
+    write(group<A>(one), {&state, 1});
+  }
 
   /// The memory of a ref or of each member of a group, end to end.
   template <class T, class Actors>
@@ -130,14 +142,18 @@ class runtime : public detail::core {
   }
 
   template <class A>
-  [[nodiscard]] u32 partition_of(ref<A> one) const { return core::partition_of(one.handle); }
+  [[nodiscard]] u32 partition_of(ref<A> one) const {
+    return core::partition_of(one.handle);
+  }
 
  protected:
   using core::core;
 
  private:
   template <class T>
-  static T blank() { return __builtin_bit_cast(T, detail::blank_bytes<sizeof(T)>{}); }
+  static T blank() {
+    return __builtin_bit_cast(T, detail::blank_bytes<sizeof(T)>{});
+  }
 
   template <class M, class To>
   [[nodiscard]] detail::handle checked(const To& to) const {

@@ -1,9 +1,9 @@
 // Names for actors and handlers, for error messages.
 #pragma once
 
-#include <map>
 #include <mailwarp/actor/refs.hpp>
 #include <mailwarp/runtime/program_table.hpp>
+#include <map>
 #include <mutex>
 #include <string>
 

@@ -26,7 +26,8 @@ mailwarp::statistics core::statistics() const { return engine_->statistics(); }
 void core::wait_idle() const { engine_->wait_idle(forever); }
 bool core::wait_idle(duration timeout) const { return engine_->wait_idle(timeout); }
 
-handle core::spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step, const spawn_options& how) {
+handle core::spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,
+                   const spawn_options& how) {
   engine_->errors.throw_if_failed();
   return engine_->actors.spawn(engine_->names.find(type), count, static_cast<const std::byte*>(states), step, how);
 }
@@ -46,14 +47,19 @@ u32 core::partition_of(handle receiver) const {
 }
 
 std::size_t core::memory_bytes(handle receiver) const { return engine_->actors.memory_bytes(receiver); }
-void core::read(record_range records, std::size_t width, void* into) const { engine_->actors.read(records, width, static_cast<std::byte*>(into)); }
-void core::write(record_range records, std::size_t width, const void* from) { engine_->actors.write(records, width, static_cast<const std::byte*>(from)); }
+void core::read(record_range records, std::size_t width, void* into) const {
+  engine_->actors.read(records, width, static_cast<std::byte*>(into));
+}
+void core::write(record_range records, std::size_t width, const void* from) {
+  engine_->actors.write(records, width, static_cast<const std::byte*>(from));
+}
 
 void core::check_sizes(std::size_t receivers, std::size_t values) {
   if (receivers != values) reject("{} values were given where the actors take {}", values, receivers);
 }
 
-untyped_future::untyped_future(const std::shared_ptr<engine>& system) : system_(system), slot_(system->mail.expect_reply()) {}
+untyped_future::untyped_future(const std::shared_ptr<engine>& system)
+    : system_(system), slot_(system->mail.expect_reply()) {}
 
 untyped_future& untyped_future::operator=(untyped_future&& other) noexcept {
   system_.swap(other.system_);
@@ -79,7 +85,8 @@ bool untyped_future::wait_for(duration timeout) const {
 }
 
 const word* untyped_future::get(duration timeout) const {
-  if (!wait_for(timeout)) throw make_error(errc::timeout, "no reply came within {:g} s", std::chrono::duration<double>(timeout).count());
+  if (!wait_for(timeout))
+    throw make_error(errc::timeout, "no reply came within {:g} s", std::chrono::duration<double>(timeout).count());
   const word* const words = slot().reply.words;
   if (status_of(words[0]) == outcome::replied) return words;
   // The fault came just before the reply, so it is there to be thrown unless another thread has done so.

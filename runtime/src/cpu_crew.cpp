@@ -58,7 +58,9 @@ class shift : shuffler {
     bool stepping = false;
   };
 
-  station<host_team> station_of(post& each, const partition_view& view) { return {team_, *each.space, view, each.index}; }
+  station<host_team> station_of(post& each, const partition_view& view) {
+    return {team_, *each.space, view, each.index};
+  }
 
   static bool step(post& each) {
     each.stepping = true;
@@ -87,7 +89,8 @@ void serve(shift& mine, const partition_view& view, bool keeps_watch, const std:
   mine.enter(view);
   backoff idle(std::chrono::milliseconds(2));
   for (bool leaving = false; !leaving;) {
-    leaving = partition_wide(view.counters->leave).load(memory_order_relaxed) == view.launch || quit.load(std::memory_order_relaxed);
+    leaving = partition_wide(view.counters->leave).load(memory_order_relaxed) == view.launch ||
+              quit.load(std::memory_order_relaxed);
     if (mine.step_all()) {
       idle.reset();
     } else {
@@ -115,7 +118,8 @@ void cpu_crew::launch(const partition_view& view) {
   const std::scoped_lock lock(mutex_);
   view_ = view;
   const u32 threads = shuffle_seed_ ? 1 : view.workers;
-  while (threads_.size() < threads) threads_.emplace_back(&cpu_crew::work, this, static_cast<u32>(threads_.size()), threads);
+  while (threads_.size() < threads)
+    threads_.emplace_back(&cpu_crew::work, this, static_cast<u32>(threads_.size()), threads);
   changed_.notify_all();
 }
 
@@ -128,7 +132,8 @@ bool cpu_crew::retire() noexcept {
   std::unique_lock lock(mutex_);
   quit_ = true;
   changed_.notify_all();
-  const bool all_finished = changed_.wait_for(lock, std::chrono::seconds(2), [&] { return finished_threads_ == threads_.size(); });
+  const bool all_finished =
+      changed_.wait_for(lock, std::chrono::seconds(2), [&] { return finished_threads_ == threads_.size(); });
   lock.unlock();
   for (std::thread& thread : threads_) all_finished ? thread.join() : thread.detach();
   return all_finished;

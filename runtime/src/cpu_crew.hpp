@@ -18,7 +18,8 @@ class cpu_crew {
  public:
   using worker_factory = decltype(program_table::make_cpu_worker);
 
-  cpu_crew(worker_factory make_worker, std::optional<u64> shuffle_seed) : make_worker_(make_worker), shuffle_seed_(shuffle_seed) {}
+  cpu_crew(worker_factory make_worker, std::optional<u64> shuffle_seed)
+      : make_worker_(make_worker), shuffle_seed_(shuffle_seed) {}
 
   void launch(const partition_view& view);
   /// Throws if a handler has thrown.

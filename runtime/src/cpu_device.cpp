@@ -14,7 +14,8 @@ namespace {
 
 u32 usable_cores() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<u32>(CPU_COUNT(&cores)) : std::thread::hardware_concurrency();
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<u32>(CPU_COUNT(&cores))
+                                                         : std::thread::hardware_concurrency();
 }
 
 /// Unlike the count of free pages, this includes the caches that the system would give up.
@@ -74,7 +75,8 @@ class cpu_device final : public device {
 void copy_rows(void* to, const void* from, const rows& shape) {
   const rows plain = shape.merged();
   for (std::size_t row = 0; row < plain.count; ++row) {
-    std::memcpy(static_cast<std::byte*>(to) + row * plain.to_stride, static_cast<const std::byte*>(from) + row * plain.from_stride, plain.width);
+    std::memcpy(static_cast<std::byte*>(to) + row * plain.to_stride,
+                static_cast<const std::byte*>(from) + row * plain.from_stride, plain.width);
   }
 }
 
@@ -83,7 +85,8 @@ device_list open_cpu_devices(const program_table& program, const options& settin
   device_list devices;
   for (u32 i = 0; i < partitions; ++i) {
     const bool shuffled = settings.backend == backend::shuffled;
-    devices.push_back(std::make_unique<cpu_device>(program, shuffled ? std::optional(settings.testing.seed * partitions + i) : std::nullopt, partitions));
+    devices.push_back(std::make_unique<cpu_device>(
+        program, shuffled ? std::optional(settings.testing.seed * partitions + i) : std::nullopt, partitions));
   }
   return devices;
 }

@@ -103,7 +103,8 @@ class cuda_device final : public device {
     buffer result = own(cudaMalloc(&memory, std::max(bytes, aligned_size)), memory, bytes, cudaFree);
     if (beside_kernel) {  // A memset needs an SM; a copy from the host does not.
       const std::vector<std::byte> zeros(std::min(bytes, std::size_t{1} << 22));
-      for (std::size_t at = 0; at < bytes; at += zeros.size()) copy(result.get() + at, zeros.data(), {std::min(zeros.size(), bytes - at)});
+      for (std::size_t at = 0; at < bytes; at += zeros.size())
+        copy(result.get() + at, zeros.data(), {std::min(zeros.size(), bytes - at)});
     } else {
       complete(cudaMemsetAsync(memory, 0, bytes, copies_.get()));
     }
@@ -113,7 +114,9 @@ class cuda_device final : public device {
   buffer allocate_on_host(std::size_t bytes) override {
     const on_card scope(card_);
     void* memory = nullptr;
-    buffer result = own(cudaHostAlloc(&memory, std::max(bytes, aligned_size), cudaHostAllocPortable | cudaHostAllocMapped), memory, bytes, cudaFreeHost);
+    buffer result =
+        own(cudaHostAlloc(&memory, std::max(bytes, aligned_size), cudaHostAllocPortable | cudaHostAllocMapped), memory,
+            bytes, cudaFreeHost);
     std::memset(memory, 0, bytes);
     return result;
   }
@@ -122,7 +125,8 @@ class cuda_device final : public device {
     const on_card scope(card_);
     const rows plain = shape.merged();
     complete(plain.count == 1 ? cudaMemcpyAsync(to, from, plain.width, cudaMemcpyDefault, copies_.get())
-                              : cudaMemcpy2DAsync(to, plain.to_stride, from, plain.from_stride, plain.width, plain.count, cudaMemcpyDefault, copies_.get()));
+                              : cudaMemcpy2DAsync(to, plain.to_stride, from, plain.from_stride, plain.width,
+                                                  plain.count, cudaMemcpyDefault, copies_.get()));
   }
 
   std::unique_ptr<copier> copier_to(device& peer) override {
@@ -145,7 +149,8 @@ class cuda_device final : public device {
     const on_card scope(card_);
     partition_view argument = view;
     void* arguments[] = {&argument};
-    require(cudaLaunchCooperativeKernel(kernel_, dim3(view.warden() + 1), dim3(block_threads), arguments, traits().space_bytes, launches_.get()),
+    require(cudaLaunchCooperativeKernel(kernel_, dim3(view.warden() + 1), dim3(block_threads), arguments,
+                                        traits().space_bytes, launches_.get()),
             "launch the kernel");
   }
 
@@ -172,7 +177,8 @@ class cuda_device final : public device {
       const on_card scope(card);
       release(allocated);
     });
-    if (address_of(memory) % page_alignment != 0) throw error(errc::partition_fault, "CUDA returned memory that is not aligned to 512 bytes");
+    if (address_of(memory) % page_alignment != 0)
+      throw error(errc::partition_fault, "CUDA returned memory that is not aligned to 512 bytes");
     return owned;
   }
 
@@ -199,15 +205,20 @@ device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
                        .spin = std::chrono::milliseconds(50)};
   const int capability = properties.major * 10 + properties.minor;
   if (capability < 75 || properties.cooperativeLaunch == 0) {
-    throw make_error(errc::unavailable, "{} is sm_{}; mailwarp needs sm_75 or later, with cooperative launches", traits.name, capability);
+    throw make_error(errc::unavailable, "{} is sm_{}; mailwarp needs sm_75 or later, with cooperative launches",
+                     traits.name, capability);
   }
   cudaFuncAttributes built{};
-  need(cudaFuncGetAttributes(&built, kernel), fmt::format("load the kernel (is {} in CMAKE_CUDA_ARCHITECTURES?)", capability).c_str());
+  need(cudaFuncGetAttributes(&built, kernel),
+       fmt::format("load the kernel (is {} in CMAKE_CUDA_ARCHITECTURES?)", capability).c_str());
   traits.batch_words = batch_for(static_cast<u32>(built.ptxVersion));
-  traits.space_bytes = traits.batch_words == batch_for(75) ? sizeof(workspace<batch_for(75)>) : sizeof(workspace<batch_for(80)>);
-  need(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(traits.space_bytes)), "size shared memory");
+  traits.space_bytes =
+      traits.batch_words == batch_for(75) ? sizeof(workspace<batch_for(75)>) : sizeof(workspace<batch_for(80)>);
+  need(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(traits.space_bytes)),
+       "size shared memory");
   int per_sm = 0;
-  need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel, block_threads, traits.space_bytes), "size the grid");
+  need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel, block_threads, traits.space_bytes),
+       "size the grid");
   const auto blocks = static_cast<u32>(std::min(per_sm, 2) * properties.multiProcessorCount);
   const u32 for_copies = sharers > 1 ? (blocks + 15) / 16 : 0;  // A copy within one card runs on its SMs.
   traits.stations = std::max(1U, (blocks - for_copies) / sharers);
@@ -219,7 +230,8 @@ device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
 device_list open_cuda_devices(const void* kernel, const options& settings) {
   int visible = 0;
   int driver = 0;
-  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) throw error(errc::unavailable, "no NVIDIA driver is installed");
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0)
+    throw error(errc::unavailable, "no NVIDIA driver is installed");
   require(cudaGetDeviceCount(&visible), "find a GPU", errc::unavailable);
   if (visible == 0) throw error(errc::unavailable, "no GPU is visible");
   const auto cards = static_cast<u32>(visible);

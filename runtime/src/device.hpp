@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace mailwarp::detail {
 
@@ -24,7 +25,9 @@ struct rows {
   std::size_t from_stride = width;
 
   /// The same bytes as one row, if there are no gaps between them.
-  [[nodiscard]] rows merged() const { return count == 1 || (to_stride == width && from_stride == width) ? rows{width * count} : *this; }
+  [[nodiscard]] rows merged() const {
+    return count == 1 || (to_stride == width && from_stride == width) ? rows{width * count} : *this;
+  }
 };
 
 /// Within host memory.

@@ -11,20 +11,25 @@ hardware find_hardware(const program_table& program, const options& settings) {
   std::string why_not_cuda;
   if (settings.backend == backend::automatic || settings.backend == backend::cuda) {
     try {
-      if (program.open_cuda == nullptr) throw error(errc::unavailable, "the file that names mw::system was not compiled by nvcc");
+      if (program.open_cuda == nullptr)
+        throw error(errc::unavailable, "the file that names mw::system was not compiled by nvcc");
       return {backend::cuda, program.open_cuda(program.kernel, settings), {}};
     } catch (const error& failure) {
       if (failure.code() != errc::unavailable) throw;
-      if (settings.backend == backend::cuda) throw make_error(errc::unavailable, "the CUDA back end is unavailable: {}", failure.what());
+      if (settings.backend == backend::cuda)
+        throw make_error(errc::unavailable, "the CUDA back end is unavailable: {}", failure.what());
       why_not_cuda = failure.what();
     }
   }
-  return {settings.backend == backend::shuffled ? backend::shuffled : backend::cpu, open_cpu_devices(program, settings), why_not_cuda};
+  return {settings.backend == backend::shuffled ? backend::shuffled : backend::cpu, open_cpu_devices(program, settings),
+          why_not_cuda};
 }
 
-std::deque<partition> make_partitions(device_list& devices, const layout& plan, const options& settings, const catalog& names, alarm& errors) {
+std::deque<partition> make_partitions(device_list& devices, const layout& plan, const options& settings,
+                                      const catalog& names, alarm& errors) {
   std::deque<partition> partitions;
-  for (u32 index = 0; index < plan.partitions(); ++index) partitions.emplace_back(index, std::move(devices[index]), plan, settings, names, errors);
+  for (u32 index = 0; index < plan.partitions(); ++index)
+    partitions.emplace_back(index, std::move(devices[index]), plan, settings, names, errors);
   return partitions;
 }
 
@@ -95,7 +100,8 @@ void engine::post(std::span<const word> words) {
   }
   lock.unlock();
 
-  for (std::size_t i = 0, begin = 0; i < run_count; begin = runs.at(i++).end) write(runs.at(i).way, words.subspan(begin, runs.at(i).end - begin));
+  for (std::size_t i = 0, begin = 0; i < run_count; begin = runs.at(i++).end)
+    write(runs.at(i).way, words.subspan(begin, runs.at(i).end - begin));
   for (u32 way = 0; way < ways; ++way) write(way, lists[way]);
 }
 
@@ -133,9 +139,12 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
     if (waiting.spin()) continue;
     const auto now = clock::now();
     if (timeout == forever && awaited != nullptr) {
-      if (const u64 latest = router_.traffic(); std::exchange(traffic, latest) != latest || !router_.all_quiet()) busy_at = now;
+      if (const u64 latest = router_.traffic(); std::exchange(traffic, latest) != latest || !router_.all_quiet())
+        busy_at = now;
       if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
-        throw make_error(errc::unanswered, "the system is idle, and {} has not come; to wait for another thread's work, give a timeout", awaited);
+        throw make_error(errc::unanswered,
+                         "the system is idle, and {} has not come; to wait for another thread's work, give a timeout",
+                         awaited);
       }
     }
     errors.sleep(events, now + std::min<duration>(left, grace / 10));
@@ -155,10 +164,14 @@ bool engine::wait_idle(duration timeout) {
 std::string engine::description() const {
   std::string text = fmt::format("{} back end:", mailwarp::name_of(kind));
   std::map<std::pair<std::string, u32>, u32> alike;
-  for (u32 index = 0; index < plan.partitions(); ++index) ++alike[{partitions[index].hardware().traits().name, plan.workers[index]}];
-  const auto counted = [](u32 count, const char* noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); };
+  for (u32 index = 0; index < plan.partitions(); ++index)
+    ++alike[{partitions[index].hardware().traits().name, plan.workers[index]}];
+  const auto counted = [](u32 count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
   for (const auto& [share, count] : alike) {
-    text += fmt::format("{} {} of {} on {}", text.ends_with(':') ? "" : ",", counted(count, "partition"), counted(share.second, "worker"), share.first);
+    text += fmt::format("{} {} of {} on {}", text.ends_with(':') ? "" : ",", counted(count, "partition"),
+                        counted(share.second, "worker"), share.first);
   }
   return why_not_cuda_.empty() ? text : fmt::format("{} ({})", text, why_not_cuda_);
 }

@@ -9,7 +9,9 @@ namespace {
 
 constexpr u32 outbound_pages = 4;
 
-bool shows_lap(word* slot, u32 lap) { return word_from(__atomic_load_n(reinterpret_cast<half_word*>(slot), __ATOMIC_RELAXED), 0).lap() == lap; }
+bool shows_lap(word* slot, u32 lap) {
+  return word_from(__atomic_load_n(reinterpret_cast<half_word*>(slot), __ATOMIC_RELAXED), 0).lap() == lap;
+}
 
 }  // namespace
 
@@ -32,7 +34,8 @@ std::size_t inbound_lane::write(std::span<const word> words) const {
   for (std::size_t done = 0; done < count;) {
     word* const to = ring.slot(start + done);
     const u32 lap = ring.lap(start + done);
-    const std::span<const word> part = words.subspan(done, std::min(count - done, static_cast<std::size_t>(ring.ring + ring.size() - to)));
+    const std::span<const word> part =
+        words.subspan(done, std::min(count - done, static_cast<std::size_t>(ring.ring + ring.size() - to)));
     for (std::size_t i = 0; i < part.size(); ++i) store_word(to + i, part[i], lap);
     done += part.size();
   }
@@ -42,7 +45,9 @@ std::size_t inbound_lane::write(std::span<const word> words) const {
 outbound_lane::outbound_lane(device& owner, u32 page_words)
     : page_words_(page_words),
       memory_(owner.allocate_on_host(std::size_t{outbound_pages} * page_words * sizeof(word) + sizeof(u32))),
-      pages_{address_of(memory_.get()), reinterpret_cast<u32*>(memory_.get() + std::size_t{outbound_pages} * page_words * sizeof(word)), outbound_pages},
+      pages_{address_of(memory_.get()),
+             reinterpret_cast<u32*>(memory_.get() + std::size_t{outbound_pages} * page_words * sizeof(word)),
+             outbound_pages},
       next_word_(pages_.page(0, page_words)) {}
 
 u32 outbound_lane::turns_to_empty(u32 page_words) { return outbound_pages * (2 * page_words / chunk::capacity + 2); }
@@ -57,7 +62,8 @@ bool outbound_lane::drain(bool patient, const sink& deliver) {
   }
   const u64 page = pages_.page(finished_, page_words_);
   host_team team;
-  const receipt got = receive(team, page_source{page + slot_ * sizeof(word)}, batch_.words.get(), std::min(chunk::capacity, page_words_ - slot_), 0);
+  const receipt got = receive(team, page_source{page + slot_ * sizeof(word)}, batch_.words.get(),
+                              std::min(chunk::capacity, page_words_ - slot_), 0);
   slot_ += got.words;
   if (got.page_ended) {
     fill_page(team, page, slot_ + 1, page_words_);

@@ -56,7 +56,9 @@ struct host_link {
 
   static constexpr u32 run_shift = 8;
   /// The lane of a receiver never changes, which keeps its mail in order. Runs of ids share a lane.
-  [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) { return static_cast<u32>(u64{(id >> run_shift) * 0x9e3779b1U} * lanes >> 32); }
+  [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) {
+    return static_cast<u32>(u64{(id >> run_shift) * 0x9e3779b1U} * lanes >> 32);
+  }
 
   std::deque<inbound_lane> in;
   std::deque<outbound_lane> out;

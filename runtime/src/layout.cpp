@@ -28,7 +28,8 @@ void check_options(const options& settings) {
   check_size("ring_words", settings.testing.ring_words, 64);
 }
 
-layout::layout(const device_list& devices, const options& settings) : page_words(or_usual(settings.testing.page_words, 1U << 14)) {
+layout::layout(const device_list& devices, const options& settings)
+    : page_words(or_usual(settings.testing.page_words, 1U << 14)) {
   const auto peers = static_cast<u32>(devices.size() - 1);
   u32 stations = ~0U;
   for (const auto& each : devices) stations = std::min(stations, each->traits().stations);
@@ -42,7 +43,8 @@ layout::layout(const device_list& devices, const options& settings) : page_words
   }
   const u32 links = peers * link_lanes;
   host_ring_words = or_usual(settings.testing.ring_words, 1U << 16);
-  link_ring_words = or_usual(settings.testing.ring_words, std::clamp(std::bit_floor((1U << 21) / std::max(links, 1U)), 1U << 14, 1U << 17));
+  link_ring_words = or_usual(settings.testing.ring_words,
+                             std::clamp(std::bit_floor((1U << 21) / std::max(links, 1U)), 1U << 14, 1U << 17));
 
   for (const auto& each : devices) {
     const device_traits& traits = each->traits();
@@ -50,11 +52,13 @@ layout::layout(const device_list& devices, const options& settings) : page_words
     if (traits.stations != 0) {
       const u32 others = host_lanes + 2 * links + 1;
       if (traits.stations <= others) {
-        reject("{} partitions are too many for {}: each would get {} blocks and needs {}", devices.size(), traits.name, traits.stations, others + 1);
+        reject("{} partitions are too many for {}: each would get {} blocks and needs {}", devices.size(), traits.name,
+               traits.stations, others + 1);
       }
       most = std::min(most, traits.stations - others);
     }
-    if (settings.workers > most) reject("{} workers are too many: a partition on {} has room for {}", *settings.workers, traits.name, most);
+    if (settings.workers > most)
+      reject("{} workers are too many: a partition on {} has room for {}", *settings.workers, traits.name, most);
     workers.push_back(settings.workers.value_or(traits.stations != 0 ? most : std::min(most, traits.workers)));
   }
 }

@@ -115,9 +115,12 @@ void mailroom::deliver_fault(const word* words) {
     const handle to = receiver_in(words[0]);
     if (to.id >= port_ids) return fmt::format("a handler sent to a ref from another system (id {})", to.id);
     const std::string sender = names_.describe(culprit(codec<handle>::decode(words)));
-    if (to.id == 0) return sender + (to.generation() == handle::past_the_end ? ": sent to a group index that is out of range" : ": sent to a null ref");
+    if (to.id == 0)
+      return sender + (to.generation() == handle::past_the_end ? ": sent to a group index that is out of range"
+                                                               : ": sent to a null ref");
     const fault_report report = codec<fault_report>::decode(words);
-    return fmt::format("{}: failed: {}", sender, std::string_view(report.text, strnlen(report.text, sizeof report.text)));
+    return fmt::format("{}: failed: {}", sender,
+                       std::string_view(report.text, strnlen(report.text, sizeof report.text)));
   });
 }
 

@@ -4,8 +4,12 @@
 
 namespace mailwarp::detail {
 
-page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, u32 page_words, u32 inboxes, const options& settings)
-    : device_(owner), page_bytes_(page_words * sizeof(word)), inboxes_(inboxes), offer_(owner.allocate_on_host(sizeof(page_offer))) {
+page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, u32 page_words, u32 inboxes,
+                         const options& settings)
+    : device_(owner),
+      page_bytes_(page_words * sizeof(word)),
+      inboxes_(inboxes),
+      offer_(owner.allocate_on_host(sizeof(page_offer))) {
   constexpr std::size_t ring_limit = std::size_t{1} << 20;
   const std::size_t limit = std::min(settings.mail_bytes.value_or(owner.free_memory() / 2) / page_bytes_, ring_limit);
   // Each inbox may keep a spare, so with fewer pages than this some could never turn.

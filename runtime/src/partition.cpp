@@ -9,7 +9,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-u64 nanoseconds(duration chosen, duration usual) { return static_cast<u64>((chosen != duration::zero() ? chosen : usual).count()); }
+u64 nanoseconds(duration chosen, duration usual) {
+  return static_cast<u64>((chosen != duration::zero() ? chosen : usual).count());
+}
 
 partition_view outline(u32 index, const layout& plan, const device_traits& traits, const options& settings) {
   partition_view view{};
@@ -31,7 +33,8 @@ partition_counters* place_counters(arena& fixed, partition_view& view) {
 
 }  // namespace
 
-partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings, const catalog& names, alarm& errors)
+partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings,
+                     const catalog& names, alarm& errors)
     : index_(index),
       device_(std::move(hardware)),
       names_(names),
@@ -40,7 +43,8 @@ partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& 
       fixed_(*device_),
       signals_(device_->allocate_on_host(sizeof(partition_signals))),
       view_(outline(index, plan, device_->traits(), settings)),
-      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, plan.page_words, view_.host_bin() + view_.workers, settings),
+      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, plan.page_words, view_.host_bin() + view_.workers,
+             settings),
       host_(*device_, plan),
       links_(view_.importers + view_.exporters) {
   view_.pool = pages_.pool();
@@ -135,10 +139,12 @@ void partition::watch_kernel() {
 
   const auto now = clock::now();
   // A long gap means that this process was suspended, by a debugger for one, and is not the handler's time.
-  if (system_wide(signals.started).load(memory_order_relaxed) == view_.launch) resident_for_ += std::min<duration>(now - last_watched_, 100ms);
+  if (system_wide(signals.started).load(memory_order_relaxed) == view_.launch)
+    resident_for_ += std::min<duration>(now - last_watched_, 100ms);
   last_watched_ = now;
   if (resident_for_ - duration(view_.slice_ns) > stuck_after_) {
-    throw make_error(errc::partition_fault, "a handler has not returned after {:g} s (options::stuck_after)", std::chrono::duration<double>(stuck_after_).count());
+    throw make_error(errc::partition_fault, "a handler has not returned after {:g} s (options::stuck_after)",
+                     std::chrono::duration<double>(stuck_after_).count());
   }
   if (now - last_checked_ > 1ms) {
     last_checked_ = now;
@@ -178,8 +184,9 @@ void partition::check_progress_at_limit() {
 }
 
 error partition::mail_limit_error(u64 who, const char* what) const {
-  return make_error(errc::mail_limit, "no room for {} {}: queued mail has reached {} of {} (options::mail_bytes)", what, names_.describe(who),
-                    pages_.can_grow() ? "a pool that could not grow in time," : "its limit", size_text(static_cast<double>(pages_.bytes())));
+  return make_error(errc::mail_limit, "no room for {} {}: queued mail has reached {} of {} (options::mail_bytes)", what,
+                    names_.describe(who), pages_.can_grow() ? "a pool that could not grow in time," : "its limit",
+                    size_text(static_cast<double>(pages_.bytes())));
 }
 
 std::vector<ledger> partition::read_ledgers() const {
@@ -208,7 +215,8 @@ bool partition::retire() noexcept {
     for (backoff waiting(1ms); running_; waiting.pause()) watch_kernel();
   } catch (const std::exception&) {  // Dead or stuck. It gets a moment more to leave in peace.
     const auto deadline = clock::now() + 300ms;
-    while (system_wide(view_.signals->ended).load(memory_order_acquire) != view_.launch && clock::now() < deadline) std::this_thread::sleep_for(1ms);
+    while (system_wide(view_.signals->ended).load(memory_order_acquire) != view_.launch && clock::now() < deadline)
+      std::this_thread::sleep_for(1ms);
     system_wide(view_.signals->abort).store(view_.launch, memory_order_relaxed);
   }
   return device_->retire();

@@ -13,7 +13,8 @@ namespace mailwarp::detail {
 
 class partition {
  public:
-  partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings, const catalog& names, alarm& errors);
+  partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings,
+            const catalog& names, alarm& errors);
 
   [[nodiscard]] device& hardware() const { return *device_; }
   [[nodiscard]] host_link& host() { return host_; }

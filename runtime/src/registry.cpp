@@ -13,7 +13,8 @@ constexpr u32 fine_extent = 1U << extent_shift(0);
 
 directory registry::holdings::on_host() const {
   directory result{};
-  for (u32 grain = 0; grain < grains; ++grain) result.shelves[grain] = {grain, nullptr, 0, extents.at(grain).values.data()};
+  for (u32 grain = 0; grain < grains; ++grain)
+    result.shelves[grain] = {grain, nullptr, 0, extents.at(grain).values.data()};
   result.places = places.values.data();
   return result;
 }
@@ -21,7 +22,8 @@ directory registry::holdings::on_host() const {
 directory registry::holdings::upload(device& to) {
   directory result{};
   for (u32 grain = 0; grain < grains; ++grain) {
-    result.shelves[grain] = {grain, bins.at(grain).upload(to), bins.at(grain).values.size(), extents.at(grain).upload(to)};
+    result.shelves[grain] = {grain, bins.at(grain).upload(to), bins.at(grain).values.size(),
+                             extents.at(grain).upload(to)};
   }
   result.places = places.upload(to);
   result.shared = shared.upload(to);
@@ -29,7 +31,8 @@ directory registry::holdings::upload(device& to) {
   return result;
 }
 
-registry::registry(const layout& plan, std::deque<partition>& partitions, catalog& names) : plan_(plan), partitions_(partitions), names_(names), spreader_(plan) {
+registry::registry(const layout& plan, std::deque<partition>& partitions, catalog& names)
+    : plan_(plan), partitions_(partitions), names_(names), spreader_(plan) {
   owners_[0].resize(port_ids);
   types_[0].resize(port_ids / fine_extent);
   for (u32 index = 0; index < plan.partitions(); ++index) {
@@ -41,14 +44,16 @@ registry::registry(const layout& plan, std::deque<partition>& partitions, catalo
   }
 }
 
-handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states, std::size_t step, const spawn_options& how) {
+handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states,
+                       std::size_t step, const spawn_options& how) {
   extent shape = check_size(type, count.value_or(1), how.memory);
   const auto size = static_cast<u32>(count.value_or(1));
   if (size == 0) return {};
   const chosen_partitions chosen(size, how.where, plan_.partitions());
   const std::scoped_lock lock(mutex_);
   shape.group.size = count ? size : 0;
-  const handle first = handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
+  const handle first =
+      handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
   if (count) names_.add_group(first.id, size);
   for_each_run({first, size, false}, [&](u32 partition, u32, u32 members) { holdings_[partition].actors += members; });
   stage({first, size, false}, 0, type.state_bytes, states, step);
@@ -57,14 +62,16 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
 
 /// Returns the shape of a record.
 extent registry::check_size(const actor_type& type, std::size_t count, std::size_t memory) const {
-  if (memory > max_memory) reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
+  if (memory > max_memory)
+    reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
   const std::size_t stride = memory == 0 ? type.state_bytes : memory_offset(memory_offset(type.state_bytes) + memory);
   const double bytes = static_cast<double>(count) * static_cast<double>(stride);
   if (bytes > 1 << 26) {  // Asking costs more than a small spawn does.
     double free = 0;
     for (const partition& each : partitions_) free += static_cast<double>(each.hardware().free_memory());
     if (bytes > free) {
-      throw make_error(errc::out_of_memory, "{} actors of type {} need {} of memory, and {} is free", count, name_of(type.type), size_text(bytes), size_text(free));
+      throw make_error(errc::out_of_memory, "{} actors of type {} need {} of memory, and {} is free", count,
+                       name_of(type.type), size_text(bytes), size_text(free));
     }
   }
   if (count > ids_per_grain) reject("a group can have at most {} actors, not {}", ids_per_grain, count);
@@ -90,7 +97,8 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 extent_size = 1U << extent_shift(grain);
   const u32 extents = (count + extent_size - 1) / extent_size;
   const std::size_t used = types_.at(grain).size() * extent_size;
-  if (used + std::size_t{extents} * extent_size > ids_per_grain) reject("the system has run out of ids for groups of {} actors", count);
+  if (used + std::size_t{extents} * extent_size > ids_per_grain)
+    reject("the system has run out of ids for groups of {} actors", count);
   shape.group.first = grain << grain_shift | static_cast<u32>(used);
 
   std::vector<std::size_t> bytes;
@@ -100,7 +108,8 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 bundles_per_extent = extent_size >> bundle_shift(grain);
   types_.at(grain).resize(types_.at(grain).size() + extents, &type);
   for (u32 bundle = 0; bundle < extents * bundles_per_extent; ++bundle) {
-    const std::size_t like = std::min<std::size_t>(bundle, cut.partitions.size() - 1);  // The last extent may have spare ids.
+    const std::size_t like =
+        std::min<std::size_t>(bundle, cut.partitions.size() - 1);  // The last extent may have spare ids.
     const u32 owner = cut.partitions[like];
     owners_.at(grain).push_back(static_cast<u8>(owner));
     for (u32 here = 0; here < plan_.partitions(); ++here) {
@@ -109,7 +118,9 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
       shape.storage.records = next_record[here];
       if (bundle % bundles_per_extent == 0) table.push_back(shape);
       held.bins.at(grain).values.push_back(static_cast<u16>(plan_.bin_for(here, owner, cut.workers[like])));
-      if (grain == 0) held.places.values.push_back(static_cast<u8>((shape.storage.records - table.back().storage.records) / shape.storage.stride));
+      if (grain == 0)
+        held.places.values.push_back(
+            static_cast<u8>((shape.storage.records - table.back().storage.records) / shape.storage.stride));
     }
     next_record[owner] += u64{shape.storage.stride} << bundle_shift(grain);
   }
@@ -123,7 +134,9 @@ std::vector<u64> registry::allocate(const std::vector<std::size_t>& bytes) {
   try {
     for (u32 index = 0; index < plan_.partitions(); ++index) {
       arena& records = holdings_[index].records;
-      const auto take = [&] { addresses.push_back(bytes[index] == 0 ? 0 : address_of(records.take(bytes[index], alignof(word)))); };
+      const auto take = [&] {
+        addresses.push_back(bytes[index] == 0 ? 0 : address_of(records.take(bytes[index], alignof(word))));
+      };
       if (bytes[index] == 0 || records.has_room(bytes[index], alignof(word))) {
         take();
       } else {
@@ -145,7 +158,9 @@ u32 registry::share(std::span<const std::byte> data) {
   for (u32 index = 0; index < plan_.partitions(); ++index) {
     holdings_[index].shared.values.push_back(addresses[index]);
     if (data.empty()) continue;
-    partitions_[index].paused([&](directory&) { partitions_[index].hardware().copy(pointer_to<void>(addresses[index]), data.data(), {data.size()}); });
+    partitions_[index].paused([&](directory&) {
+      partitions_[index].hardware().copy(pointer_to<void>(addresses[index]), data.data(), {data.size()});
+    });
   }
   has_news_ = true;
   return static_cast<u32>(holdings_[0].shared.values.size() - 1);
@@ -176,7 +191,8 @@ void registry::add_statistics(u32 partition, partition_statistics& into) const {
   const holdings& held = holdings_[partition];
   into.actors = held.actors;
   into.actor_bytes = held.records.bytes() + held.places.bytes() + held.shared.bytes();
-  for (u32 grain = 0; grain < grains; ++grain) into.actor_bytes += held.bins.at(grain).bytes() + held.extents.at(grain).bytes();
+  for (u32 grain = 0; grain < grains; ++grain)
+    into.actor_bytes += held.bins.at(grain).bytes() + held.extents.at(grain).bytes();
 }
 
 }  // namespace mailwarp::detail

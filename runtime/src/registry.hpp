@@ -16,7 +16,8 @@ class registry {
  public:
   registry(const layout& plan, std::deque<partition>& partitions, catalog& names);
 
-  handle spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states, std::size_t step, const spawn_options& how);
+  handle spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states, std::size_t step,
+               const spawn_options& how);
   u32 share(std::span<const std::byte> data);
   void publish();
 
@@ -80,7 +81,7 @@ class registry {
   mutable std::shared_mutex mutex_;
   std::atomic<bool> has_news_ = true;
   spreader spreader_;
-  std::array<std::vector<u8>, grains> owners_;                 // By bundle.
+  std::array<std::vector<u8>, grains> owners_;                // By bundle.
   std::array<std::vector<const actor_type*>, grains> types_;  // By extent; null for the host's ids.
   std::deque<holdings> holdings_;
   std::map<std::tuple<const actor_type*, u32, u32>, vacancies> vacancies_;

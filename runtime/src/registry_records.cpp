@@ -14,7 +14,8 @@ void registry::check_locked(handle receiver) const {
   const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
   const bool exists = extent_of(receiver.id) < types.size();
   const actor_type* const type = exists ? types[extent_of(receiver.id)] : nullptr;
-  if (!exists || (type != nullptr ? receiver.handler() - type->first_handler >= type->accepts.size() : receiver.handler() != 0)) {
+  if (!exists ||
+      (type != nullptr ? receiver.handler() - type->first_handler >= type->accepts.size() : receiver.handler() != 0)) {
     reject("the ref (id {}) does not belong to this system", receiver.id);
   }
 }
@@ -35,20 +36,23 @@ std::size_t registry::check_range(record_range records, std::size_t width) const
   check_locked(records.first);
   const directory actors = holdings_[0].on_host();
   const id_range group = actors.group_of(records.first.id);
-  if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size) reject("the group does not belong to this system");
+  if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size)
+    reject("the group does not belong to this system");
   const std::size_t state_bytes = types_.at(grain_of(records.first.id))[extent_of(records.first.id)]->state_bytes;
   const std::size_t room = records.is_memory ? actors.storage_of(records.first.id).memory_bytes : state_bytes;
   if (width > room) reject("{} bytes for each actor are more than the {} that it has", width, room);
   return records.is_memory ? memory_offset(state_bytes) : 0;
 }
 
-void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from, std::size_t step) {
+void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from,
+                     std::size_t step) {
   const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
   const auto most = static_cast<u32>(std::max<std::size_t>(staged_bytes / width, 1));
   for_each_run(records, [&](u32 partition, u32 first, u32 count) {
     holdings& held = holdings_[partition];
     for (u32 i = first; i < first + count; i += most) {
-      held.writes.add(held.on_host().record_of(records.first.id + i) + offset, from + i * step, {width, std::min(most, first + count - i), stride, step});
+      held.writes.add(held.on_host().record_of(records.first.id + i) + offset, from + i * step,
+                      {width, std::min(most, first + count - i), stride, step});
       has_news_ = true;
       if (held.writes.bytes() >= staged_bytes) publish_locked();
     }
@@ -92,13 +96,15 @@ void registry::read(record_range records, std::size_t width, std::byte* into) {
     const directory actors = holdings_[index].on_host();
     const u32 id = records.first.id + each.first;
     partitions_[index].paused([&](directory&) {
-      partitions_[index].hardware().copy(each.runs > 1 ? each.data.data() : into + each.first * width, pointer_to<void>(actors.record_of(id) + offset),
+      partitions_[index].hardware().copy(each.runs > 1 ? each.data.data() : into + each.first * width,
+                                         pointer_to<void>(actors.record_of(id) + offset),
                                          {width, each.count, width, actors.storage_of(id).stride});
     });
   }
   for_each_run(records, [&](u32 partition, u32 first, u32 count) {
     part& each = parts[partition];
-    if (each.runs > 1) std::memcpy(into + first * width, &each.data[std::exchange(each.used, each.used + count * width)], count * width);
+    if (each.runs > 1)
+      std::memcpy(into + first * width, &each.data[std::exchange(each.used, each.used + count * width)], count * width);
   });
 }
 

@@ -15,7 +15,8 @@ class dropping_copier final : public copier {
 
 }  // namespace
 
-route::route(const layout& plan, u32 from_index, partition& from, u32 to_index, partition& to, const test_options& testing)
+route::route(const layout& plan, u32 from_index, partition& from, u32 to_index, partition& to,
+             const test_options& testing)
     : identity_{.from = from_index, .to = to_index},
       far_bell_(to.bell()),
       lanes_(plan.link_lanes),
@@ -24,7 +25,8 @@ route::route(const layout& plan, u32 from_index, partition& from, u32 to_index, 
       counts_(from.hardware().allocate_on_host(lanes_ * sizeof(link_counts))),
       near_rings_(from.hardware().allocate(ring_bytes(), false)),
       far_rings_(to.hardware().allocate(ring_bytes(), false)),
-      first_leg_(testing.drop_peer_copies ? std::make_unique<dropping_copier>() : from.hardware().copier_to(to.hardware())) {
+      first_leg_(testing.drop_peer_copies ? std::make_unique<dropping_copier>()
+                                          : from.hardware().copier_to(to.hardware())) {
   if (!first_leg_ || !passes_check(*first_leg_, from.hardware(), to.hardware())) {
     identity_.staged = true;
     staging_rings_ = from.hardware().allocate_on_host(ring_bytes());
@@ -33,7 +35,8 @@ route::route(const layout& plan, u32 from_index, partition& from, u32 to_index, 
   }
   for (u32 lane = 0; lane < lanes_; ++lane) {
     const auto end_in = [&](const buffer& rings) {
-      return link_end{reinterpret_cast<word*>(rings.get()) + std::size_t{lane} * ring_words_, &counts(lane), static_cast<u32>(std::countr_zero(ring_words_)), true};
+      return link_end{reinterpret_cast<word*>(rings.get()) + std::size_t{lane} * ring_words_, &counts(lane),
+                      static_cast<u32>(std::countr_zero(ring_words_)), true};
     };
     from.connect_exporter(plan.first_link(from_index, to_index) + lane, end_in(near_rings_));
     to.connect_importer(plan.first_link(to_index, from_index) + lane, end_in(far_rings_));
@@ -70,7 +73,8 @@ activity route::dispatch() {
     far_bell_.ring();
   }
   parcel written{};
-  for (u32 lane = 0; lane < lanes_; ++lane) written.at(lane) = system_wide(counts(lane).written).load(memory_order_acquire);
+  for (u32 lane = 0; lane < lanes_; ++lane)
+    written.at(lane) = system_wide(counts(lane).written).load(memory_order_acquire);
   if (written == dispatched_) return activity::none;
   if (!may_pass(transit::exported)) return activity::waiting;
   copy(*first_leg_, second_leg_ ? staging_rings_ : far_rings_, near_rings_, dispatched_, written);
@@ -88,13 +92,15 @@ activity route::deliver() {
   delivered_ = *arriving_;
   arriving_.reset();
   // Pairs with the importer's acquire.
-  for (u32 lane = 0; lane < lanes_; ++lane) system_wide(counts(lane).delivered).store(delivered_.at(lane), memory_order_release);
+  for (u32 lane = 0; lane < lanes_; ++lane)
+    system_wide(counts(lane).delivered).store(delivered_.at(lane), memory_order_release);
   return activity::moved;
 }
 
 route_statistics route::statistics() const {
   route_statistics result = identity_;
-  for (u32 lane = 0; lane < lanes_; ++lane) result.bytes += system_wide(counts(lane).delivered).load(memory_order_relaxed) * sizeof(word);
+  for (u32 lane = 0; lane < lanes_; ++lane)
+    result.bytes += system_wide(counts(lane).delivered).load(memory_order_relaxed) * sizeof(word);
   return result;
 }
 

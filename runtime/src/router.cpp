@@ -4,7 +4,8 @@
 
 namespace mailwarp::detail {
 
-router::router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors, const test_options& testing)
+router::router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors,
+               const test_options& testing)
     : partitions_(partitions),
       errors_(errors),
       deliver_([&mail](chunk& batch) { mail.deliver(batch); }),
@@ -54,7 +55,8 @@ void router::serve(u32 index) {
       }
     }
   } catch (const std::exception& failure) {
-    errors_.fail(make_error(errc::partition_fault, "partition {} on {}: {}", index, mine.hardware().traits().name, failure.what()));
+    errors_.fail(make_error(errc::partition_fault, "partition {} on {}: {}", index, mine.hardware().traits().name,
+                            failure.what()));
   }
 }
 

@@ -10,7 +10,8 @@ namespace mailwarp::detail {
 class router {
  public:
   /// Connects and opens the partitions.
-  router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors, const test_options& testing);
+  router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors,
+         const test_options& testing);
   router(const router&) = delete;
   router& operator=(const router&) = delete;
   ~router() { stop(); }

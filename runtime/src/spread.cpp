@@ -11,7 +11,8 @@ chosen_partitions::chosen_partitions(u32 count, const placement& where, u32 part
   by_member.resize(count);
   for (u32 i = 0; i < count; ++i) {
     const u32 chosen = where.choose(i, partitions);
-    if (chosen >= partitions) reject("the placement puts actor {} in partition {}, but there are only {}", i, chosen, partitions);
+    if (chosen >= partitions)
+      reject("the placement puts actor {} in partition {}, but there are only {}", i, chosen, partitions);
     by_member[i] = static_cast<u8>(chosen);
   }
   if (std::ranges::count(by_member, by_member[0]) == count) {
@@ -29,7 +30,8 @@ std::optional<spread> spreader::cut(u32 count, u32 grain, const chosen_partition
   spread result{grain, std::vector<u8>(bundles), {}, std::vector<u32>(partitions)};
   for (u32 bundle = 0; bundle < bundles; ++bundle) {
     const u32 members = std::min(size, count - bundle * size);
-    u32 partition = bundles < partitions ? (next_partition_ + bundle) % partitions : static_cast<u32>(u64{bundle} * partitions / bundles);
+    u32 partition = bundles < partitions ? (next_partition_ + bundle) % partitions
+                                         : static_cast<u32>(u64{bundle} * partitions / bundles);
     if (!chosen.by_member.empty()) {
       const auto first = chosen.by_member.begin() + std::ptrdiff_t{bundle} * size;
       if (std::count(first, first + members, *first) != members) return std::nullopt;
@@ -65,7 +67,8 @@ spread spreader::place(u32 count, const chosen_partitions& chosen) {
     result.workers.push_back(static_cast<u16>((next_worker_[partition] + nth) % workers));
   }
   for (u32 partition = 0; partition < plan_.partitions(); ++partition) {
-    next_worker_[partition] = static_cast<u32>((next_worker_[partition] + totals[partition]) % plan_.workers[partition]);
+    next_worker_[partition] =
+        static_cast<u32>((next_worker_[partition] + totals[partition]) % plan_.workers[partition]);
   }
   return result;
 }

@@ -26,7 +26,8 @@ void arena::untake(const std::byte* taken, std::size_t bytes) {
 
 void pending_writes::add(u64 address, const std::byte* from, const rows& shape) {
   const auto continues = [&](std::size_t i) {
-    return i < runs_.size() && runs_[i].end == address && runs_[i].width == shape.width && runs_[i].stride == shape.to_stride;
+    return i < runs_.size() && runs_[i].end == address && runs_[i].width == shape.width &&
+           runs_[i].stride == shape.to_stride;
   };
   if (!continues(current_)) {
     if (!runs_.empty()) earlier_by_end_[runs_[current_].end] = current_;
@@ -37,13 +38,15 @@ void pending_writes::add(u64 address, const std::byte* from, const rows& shape) 
   run& last = runs_[current_];
   const std::size_t size = shape.width * shape.count;
   last.data.resize(last.data.size() + size);
-  copy_rows(last.data.data() + last.data.size() - size, from, {shape.width, shape.count, shape.width, shape.from_stride});
+  copy_rows(last.data.data() + last.data.size() - size, from,
+            {shape.width, shape.count, shape.width, shape.from_stride});
   last.end += shape.to_stride * shape.count;
   bytes_ += size;
 }
 
 void pending_writes::apply(device& to) {
-  for (const run& each : runs_) to.copy(pointer_to<void>(each.address), each.data.data(), {each.width, each.data.size() / each.width, each.stride});
+  for (const run& each : runs_)
+    to.copy(pointer_to<void>(each.address), each.data.data(), {each.width, each.data.size() / each.width, each.stride});
   *this = {};
 }
 

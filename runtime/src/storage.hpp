@@ -45,12 +45,14 @@ class mirrored {
   /// Returns the copy's address.
   const T* upload(device& to) {
     if (values.size() > capacity_) {
-      const std::size_t capacity = std::max<std::size_t>(values.size() + values.size() / 4, (std::size_t{1} << 16) / sizeof(T));
+      const std::size_t capacity =
+          std::max<std::size_t>(values.size() + values.size() / 4, (std::size_t{1} << 16) / sizeof(T));
       copy_ = to.allocate(capacity * sizeof(T), false);
       capacity_ = capacity;
       uploaded_ = 0;
     }
-    if (uploaded_ < values.size()) to.copy(copy_.get() + uploaded_ * sizeof(T), &values[uploaded_], {(values.size() - uploaded_) * sizeof(T)});
+    if (uploaded_ < values.size())
+      to.copy(copy_.get() + uploaded_ * sizeof(T), &values[uploaded_], {(values.size() - uploaded_) * sizeof(T)});
     uploaded_ = values.size();
     return reinterpret_cast<const T*>(copy_.get());
   }

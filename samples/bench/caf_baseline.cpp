@@ -7,7 +7,9 @@
 namespace samples::bench {
 
 rival race_caf(const tokens::job& work, u64 seed) {
-  struct alignas(64) padded { u64 sum = 0; };
+  struct alignas(64) padded {
+    u64 sum = 0;
+  };
   std::vector<padded> states(work.actors);
   std::vector<caf::actor> nodes;
   std::latch finished(work.tokens);

@@ -11,7 +11,8 @@
 namespace samples::bench {
 
 inline void require(cudaError_t result) {
-  if (result != cudaSuccess) throw std::runtime_error(std::string("a CUDA baseline failed: ") + cudaGetErrorString(result));
+  if (result != cudaSuccess)
+    throw std::runtime_error(std::string("a CUDA baseline failed: ") + cudaGetErrorString(result));
 }
 
 template <class T>
@@ -58,7 +59,9 @@ auto record_graph(cudaStream_t stream, Enqueue enqueue) {
 }
 
 inline constexpr unsigned threads_per_block = 256;
-inline unsigned blocks_for(std::size_t threads) { return static_cast<unsigned>((threads + threads_per_block - 1) / threads_per_block); }
+inline unsigned blocks_for(std::size_t threads) {
+  return static_cast<unsigned>((threads + threads_per_block - 1) / threads_per_block);
+}
 __device__ inline unsigned thread_number() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 }  // namespace samples::bench

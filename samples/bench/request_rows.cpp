@@ -27,7 +27,8 @@ result time_ask(const settings& common) {
     const auto farm = sys->spawn_group(1024, scrambler{});
     row.backend = sys->backend();
     for (u32 i = 0; i < asks; ++i) {
-      times.push_back(seconds_of([&] { row.ok &= sys->ask(farm[i % farm.size()], scrambler::call{i}).get() == mix(i); }));
+      times.push_back(
+          seconds_of([&] { row.ok &= sys->ask(farm[i % farm.size()], scrambler::call{i}).get() == mix(i); }));
     }
   }
   row.value = quantile(times, 0.5);

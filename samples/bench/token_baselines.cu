@@ -21,8 +21,9 @@ __global__ void place_keyed(job work, u32 seed, u32* targets, token* mail) {
   targets[i] = mail[i].target(work.actors);
 }
 
-__global__ void visit_runs(job work, u64* __restrict__ states, const u32* __restrict__ targets, const token* __restrict__ mail,
-                           u32* __restrict__ next_targets, token* __restrict__ next_mail) {
+__global__ void visit_runs(job work, u64* __restrict__ states, const u32* __restrict__ targets,
+                           const token* __restrict__ mail, u32* __restrict__ next_targets,
+                           token* __restrict__ next_mail) {
   u32 i = thread_number();
   if (i >= work.tokens || (i != 0 && targets[i - 1] == targets[i])) return;
   const u32 actor = targets[i];
@@ -53,7 +54,8 @@ __global__ void place_listed(job work, u32 seed, u32* lists, listed* mail) {
   if (thread_number() < work.tokens) enlist(work, lists, mail, thread_number(), work.first(thread_number(), seed));
 }
 
-__global__ void visit_lists(job work, u64* __restrict__ states, u32* __restrict__ lists, u32* __restrict__ next_lists, listed* __restrict__ mail) {
+__global__ void visit_lists(job work, u64* __restrict__ states, u32* __restrict__ lists, u32* __restrict__ next_lists,
+                            listed* __restrict__ mail) {
   const u32 actor = thread_number();
   u32 i = actor < work.actors ? lists[actor] : end_of_list;
   if (i == end_of_list) return;
@@ -70,7 +72,8 @@ __global__ void visit_lists(job work, u64* __restrict__ states, u32* __restrict_
 
 class race {
  public:
-  race(const job& work, u64 seed) : work_(work), seed_(fold_seed(seed)), expected_(tokens::expected_checksum(work, seed)), states_(work.actors) {}
+  race(const job& work, u64 seed)
+      : work_(work), seed_(fold_seed(seed)), expected_(tokens::expected_checksum(work, seed)), states_(work.actors) {}
 
   [[nodiscard]] rival by_sorting() const {
     const device_array<u32> targets(2 * std::size_t{work_.tokens});
@@ -80,16 +83,20 @@ class race {
     std::size_t scratch_bytes = 0;
     const auto sort = [&](void* scratch) {
       // As integers, so that CUB uses its tuning for 8-byte values.
-      require(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, targets.get(), sorted_targets, reinterpret_cast<u64*>(mail.get()), reinterpret_cast<u64*>(sorted_mail), work_.tokens, 0,
-                                              static_cast<int>(std::bit_width(work_.actors - 1)), stream_.get()));
+      require(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, targets.get(), sorted_targets,
+                                              reinterpret_cast<u64*>(mail.get()), reinterpret_cast<u64*>(sorted_mail),
+                                              work_.tokens, 0, static_cast<int>(std::bit_width(work_.actors - 1)),
+                                              stream_.get()));
     };
     sort(nullptr);
     const device_array<std::byte> scratch(scratch_bytes);
     return time(
-        "CUB sort", [&] { place_keyed<<<blocks_for(work_.tokens), threads_per_block>>>(work_, seed_, targets.get(), mail.get()); },
+        "CUB sort",
+        [&] { place_keyed<<<blocks_for(work_.tokens), threads_per_block>>>(work_, seed_, targets.get(), mail.get()); },
         [&](u32) {
           sort(scratch.get());
-          visit_runs<<<blocks_for(work_.tokens), threads_per_block, 0, stream_.get()>>>(work_, states_.get(), sorted_targets, sorted_mail, targets.get(), mail.get());
+          visit_runs<<<blocks_for(work_.tokens), threads_per_block, 0, stream_.get()>>>(
+              work_, states_.get(), sorted_targets, sorted_mail, targets.get(), mail.get());
         });
   }
 
@@ -104,7 +111,8 @@ class race {
           place_listed<<<blocks_for(work_.tokens), threads_per_block>>>(work_, seed_, lists_at(0), mail.get());
         },
         [&](u32 hop) {
-          visit_lists<<<blocks_for(work_.actors), threads_per_block, 0, stream_.get()>>>(work_, states_.get(), lists_at(hop), lists_at(hop + 1), mail.get());
+          visit_lists<<<blocks_for(work_.actors), threads_per_block, 0, stream_.get()>>>(
+              work_, states_.get(), lists_at(hop), lists_at(hop + 1), mail.get());
         });
   }
 

@@ -17,7 +17,8 @@ CLI::Validator whole_number(u64 least, u64 most) {
   return {[=](std::string& text) -> std::string {
             u64 value = 0;
             const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-            if (failure != std::errc{} || end != text.data() + text.size() || value < least || value > most) return "'" + text + "' is not " + range;
+            if (failure != std::errc{} || end != text.data() + text.size() || value < least || value > most)
+              return "'" + text + "' is not " + range;
             text = std::to_string(value);
             return {};
           },
@@ -25,7 +26,8 @@ CLI::Validator whole_number(u64 least, u64 most) {
 }
 
 template <class T>
-CLI::Option* add_number(CLI::App& to, const std::string& name, T& value, const std::string& help, u64 least = 1, u64 most = ~u32{0}) {
+CLI::Option* add_number(CLI::App& to, const std::string& name, T& value, const std::string& help, u64 least = 1,
+                        u64 most = ~u32{0}) {
   return to.add_option(name, value, help)->transform(whole_number(least, most))->type_name("N");
 }
 
@@ -48,12 +50,15 @@ class command {
     try {
       app_.parse(count, arguments);
       if (!action_) throw CLI::RequiredError("A sample's name");
-      common_.system.backend = backend_ == "cpu" ? mw::backend::cpu : backend_ == "cuda" ? mw::backend::cuda : mw::backend::automatic;
+      common_.system.backend = backend_ == "cpu"    ? mw::backend::cpu
+                               : backend_ == "cuda" ? mw::backend::cuda
+                                                    : mw::backend::automatic;
       return action_() ? 0 : 1;
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& failure) {
-      print_error(std::string(failure.what()) + " (see mailwarp --help)", std::count(arguments, arguments + count, std::string_view("--json")) != 0);
+      print_error(std::string(failure.what()) + " (see mailwarp --help)",
+                  std::count(arguments, arguments + count, std::string_view("--json")) != 0);
     } catch (const std::exception& failure) {
       print_error(failure.what(), as_json_);
     }
@@ -107,7 +112,10 @@ class command {
       if (as_json_) print_json(results);
       return std::ranges::all_of(results, &bench::result::ok);
     });
-    bench.add_option("--filter", filters_, "The row with this name, or else all whose names contain it")->delimiter(',')->type_name("NAME")->default_str("");
+    bench.add_option("--filter", filters_, "The row with this name, or else all whose names contain it")
+        ->delimiter(',')
+        ->type_name("NAME")
+        ->default_str("");
   }
 
   CLI::App app_{"Runs sample actor systems on the GPU or the CPU. Each checks its own answer.", "mailwarp"};

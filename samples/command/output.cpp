@@ -28,7 +28,8 @@ std::string scaled(std::optional<double> value, const std::string& unit) {
 }
 
 std::string text_of(const figure& each) {
-  if (const double* const number = std::get_if<double>(&each.second)) return fmt::format("{} {:.4g}", each.first, *number);
+  if (const double* const number = std::get_if<double>(&each.second))
+    return fmt::format("{} {:.4g}", each.first, *number);
   return std::visit([&](const auto& value) { return fmt::format("{} {}", each.first, value); }, each.second);
 }
 
@@ -36,13 +37,19 @@ std::string text_of(const figure& each) {
 
 void print_report(const std::string& sample, const report& result, bool as_json) {
   if (as_json) {
-    json object{{"sample", sample},           {"ok", result.ok},           {"backend", mw::name_of(result.backend)}, {"hardware", result.hardware},
-                {"messages", result.messages}, {"seconds", result.seconds}, {"checksum", result.checksum}};
+    json object{{"sample", sample},
+                {"ok", result.ok},
+                {"backend", mw::name_of(result.backend)},
+                {"hardware", result.hardware},
+                {"messages", result.messages},
+                {"seconds", result.seconds},
+                {"checksum", result.checksum}};
     add_figures(object, result.figures);
     return print(object);
   }
-  fmt::print("{}: {}\n  {}\n  {} messages in {} ({})\n  checksum {}\n", sample, result.ok ? "ok" : "WRONG ANSWER", result.hardware, result.messages,
-             scaled(result.seconds, "s"), scaled(static_cast<double>(result.messages) / result.seconds, "messages/s"), result.checksum);
+  fmt::print("{}: {}\n  {}\n  {} messages in {} ({})\n  checksum {}\n", sample, result.ok ? "ok" : "WRONG ANSWER",
+             result.hardware, result.messages, scaled(result.seconds, "s"),
+             scaled(static_cast<double>(result.messages) / result.seconds, "messages/s"), result.checksum);
   for (const figure& each : result.figures) fmt::print("  {}\n", text_of(each));
 }
 
@@ -51,12 +58,14 @@ void print_error(const std::string& text, bool as_json) {
   if (as_json) print({{"ok", false}, {"error", text}});
 }
 
-void print_table_heading() { fmt::print("{:<16} {:<7} {:>10} {:>10} {:>7}  {}\n", "row", "backend", "mailwarp", "baseline", "ratio", "answer"); }
+void print_table_heading() {
+  fmt::print("{:<16} {:<7} {:>10} {:>10} {:>7}  {}\n", "row", "backend", "mailwarp", "baseline", "ratio", "answer");
+}
 
 void print_table_row(const bench::result& row) {
   const std::optional<double> ratio = row.ratio();
-  fmt::print("{:<16} {:<7} {:>10} {:>10} {:>7}  {}", row.name, mw::name_of(row.backend), scaled(row.value, row.unit), scaled(row.baseline, row.unit),
-             ratio ? fmt::format("{:.2f}", *ratio) : "-", row.ok ? "ok" : "WRONG");
+  fmt::print("{:<16} {:<7} {:>10} {:>10} {:>7}  {}", row.name, mw::name_of(row.backend), scaled(row.value, row.unit),
+             scaled(row.baseline, row.unit), ratio ? fmt::format("{:.2f}", *ratio) : "-", row.ok ? "ok" : "WRONG");
   for (const figure& each : row.figures) fmt::print(", {}", text_of(each));
   fmt::print("\n");
   static_cast<void>(std::fflush(stdout));
@@ -65,8 +74,13 @@ void print_table_row(const bench::result& row) {
 void print_json(const std::vector<bench::result>& rows) {
   json results = json::array();
   for (const bench::result& row : rows) {
-    json object{{"name", row.name},  {"value", row.value}, {"unit", row.unit}, {"baseline", or_null(row.baseline)}, {"ratio", or_null(row.ratio())},
-                {"ok", row.ok}, {"backend", mw::name_of(row.backend)}};
+    json object{{"name", row.name},
+                {"value", row.value},
+                {"unit", row.unit},
+                {"baseline", or_null(row.baseline)},
+                {"ratio", or_null(row.ratio())},
+                {"ok", row.ok},
+                {"backend", mw::name_of(row.backend)}};
     add_figures(object, row.figures);
     results.push_back(object);
   }

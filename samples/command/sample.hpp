@@ -4,6 +4,7 @@
 #include <functional>
 #include <mailwarp/runtime.hpp>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 

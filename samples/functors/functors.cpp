@@ -26,7 +26,9 @@ struct client {
   MAILWARP_FN void call(auto& cx) const { cx.ask(farm[below(mix(~value), farm.size())], scrambler::call{value}); }
 };
 
-std::shared_ptr<mw::runtime> make_system(const mw::options& options) { return std::make_shared<mw::system<scrambler, client>>(options); }
+std::shared_ptr<mw::runtime> make_system(const mw::options& options) {
+  return std::make_shared<mw::system<scrambler, client>>(options);
+}
 
 report run_sample(const job& work, const settings& common) {
   const std::shared_ptr<mw::runtime> sys = make_system(common.system);

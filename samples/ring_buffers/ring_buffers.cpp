@@ -64,7 +64,8 @@ report run_sample(const job& work, const settings& common) {
     const auto first = static_cast<u32>(i);
     const u32 second = first + work.buffers;
     u32 expected = 0;
-    for (u32 number = work.items; number != 0; --number) expected += item_of(first, number, seed) + item_of(second, number, seed);
+    for (u32 number = work.items; number != 0; --number)
+      expected += item_of(first, number, seed) + item_of(second, number, seed);
     return sinks[first].sum + sinks[second].sum == expected && sinks[first].left + sinks[second].left == 0 ? 0 : 1;
   });
   for (u32 i = 0; i < work.buffers; ++i) result.checksum += u32{sinks[i].sum + sinks[i + work.buffers].sum};

@@ -28,7 +28,9 @@ struct job {
   u32 hops = 64;
   bool hot = false;
 
-  [[nodiscard]] MAILWARP_FN token first(u32 number, u32 seed) const { return {mix(number + seed), 2 * hops + (hot ? 1 : 0)}; }
+  [[nodiscard]] MAILWARP_FN token first(u32 number, u32 seed) const {
+    return {mix(number + seed), 2 * hops + (hot ? 1 : 0)};
+  }
 };
 
 /// The checksum is the sum of each actor's state times its weight.

@@ -56,7 +56,8 @@ u64 checksum_of(std::span<const u64> states) {
 u64 expected_checksum(const job& work, u64 seed) {
   return parallel_sum(work.tokens, [&](u64 number) {
     u64 sum = 0;
-    for (token t = work.first(static_cast<u32>(number), fold_seed(seed)); t.hops_left() != 0; t = t.next()) sum += t.gain() * weight(t.target(work.actors));
+    for (token t = work.first(static_cast<u32>(number), fold_seed(seed)); t.hops_left() != 0; t = t.next())
+      sum += t.gain() * weight(t.target(work.actors));
     return sum;
   });
 }
@@ -64,7 +65,8 @@ u64 expected_checksum(const job& work, u64 seed) {
 std::vector<report> run_repeatedly(const job& work, const settings& common, u32 times) {
   mw::system<node, sower> sys(common.system);
   const auto nodes = sys.spawn_group(work.actors, node{});
-  const auto sowers = sys.spawn_group(std::min(work.tokens / 8 + 1, 1U << 17), sower{nodes, work, fold_seed(common.seed)});
+  const auto sowers =
+      sys.spawn_group(std::min(work.tokens / 8 + 1, 1U << 17), sower{nodes, work, fold_seed(common.seed)});
   std::vector<report> runs;
   u64 checksum_before = 0;
   u64 calls_before = 0;
@@ -82,7 +84,8 @@ std::vector<report> run_repeatedly(const job& work, const settings& common, u32 
     runs.push_back(result);
   }
   const u64 expected = expected_checksum(work, common.seed);
-  for (report& result : runs) result.ok = result.checksum == expected && result.messages == u64{work.tokens} * work.hops;
+  for (report& result : runs)
+    result.ok = result.checksum == expected && result.messages == u64{work.tokens} * work.hops;
   return runs;
 }
 

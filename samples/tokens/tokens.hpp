@@ -12,6 +12,8 @@ namespace samples::tokens {
 
 /// Runs the job `times` times in one system. A report counts the tokens' hops as its messages.
 [[nodiscard]] std::vector<report> run_repeatedly(const job& work, const settings& common, u32 times);
-[[nodiscard]] inline report run_sample(const job& work, const settings& common) { return run_repeatedly(work, common, 1)[0]; }
+[[nodiscard]] inline report run_sample(const job& work, const settings& common) {
+  return run_repeatedly(work, common, 1)[0];
+}
 
 }  // namespace samples::tokens

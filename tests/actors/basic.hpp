@@ -9,12 +9,25 @@ namespace mw = mailwarp;
 using mw::u32;
 using mw::u64;
 
-struct add { u64 amount; };
-struct total { using reply = u64; };
-struct reset { using reply = void; };
-struct whereabouts { u32 index; u32 group_size; };
-struct locate { using reply = whereabouts; };
-struct add_shared { mw::shared<u32> table; };
+struct add {
+  u64 amount;
+};
+struct total {
+  using reply = u64;
+};
+struct reset {
+  using reply = void;
+};
+struct whereabouts {
+  u32 index;
+  u32 group_size;
+};
+struct locate {
+  using reply = whereabouts;
+};
+struct add_shared {
+  mw::shared<u32> table;
+};
 
 struct counter {
   using accepts = mw::messages<add, total, reset, locate, add_shared>;
@@ -31,16 +44,23 @@ struct counter {
 };
 
 template <std::size_t Size>
-struct blob { mw::u8 bytes[Size]; };
+struct blob {
+  mw::u8 bytes[Size];
+};
 
 template <std::size_t Size>
-struct mirror { using reply = blob<Size>; blob<Size> sent; };
+struct mirror {
+  using reply = blob<Size>;
+  blob<Size> sent;
+};
 
 struct echo {
   using accepts = mw::messages<mirror<1>, mirror<8>, mirror<9>, mirror<21>, mirror<256>>;
 
   template <std::size_t Size>
-  MAILWARP_FN blob<Size> on(auto&, const mirror<Size>& m) const { return m.sent; }
+  MAILWARP_FN blob<Size> on(auto&, const mirror<Size>& m) const {
+    return m.sent;
+  }
 };
 
 /// Passes each `add` on.
@@ -51,7 +71,9 @@ struct relay {
   MAILWARP_FN void on(auto& cx, add m) const { cx.send(to, m); }
 };
 
-struct release { u64 value; };
+struct release {
+  u64 value;
+};
 
 /// Keeps a request until it is released, unless it has somewhere to pass it on.
 struct keeper {
@@ -69,7 +91,10 @@ struct keeper {
   MAILWARP_FN void on(auto& cx, release m) const { cx.reply(kept, m.value); }
 };
 
-struct query { mw::address<total> whom; u32 tag; };
+struct query {
+  mw::address<total> whom;
+  u32 tag;
+};
 
 struct asker {
   using accepts = mw::messages<query, mw::response<total>>;
@@ -87,7 +112,9 @@ struct asker {
 
 // Two types that name each other.
 struct pong;
-struct ball { u32 left; };
+struct ball {
+  u32 left;
+};
 
 struct ping {
   using accepts = mw::messages<ball>;

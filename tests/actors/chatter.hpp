@@ -99,7 +99,9 @@ struct chatter {
   }
 
   /// All zeros, all ones or random, since no payload may pass for a mark.
-  MAILWARP_FN static u32 filler(short_note head, u32 i) { return head.number % 3 == 0 ? 0 : head.number % 3 == 1 ? ~0U : scatter(head.story.bits + i); }
+  MAILWARP_FN static u32 filler(short_note head, u32 i) {
+    return head.number % 3 == 0 ? 0 : head.number % 3 == 1 ? ~0U : scatter(head.story.bits + i);
+  }
 
   template <u32 Words>
   MAILWARP_FN static long_note<Words> padded(short_note head) {

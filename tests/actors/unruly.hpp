@@ -16,11 +16,15 @@ struct burst {
   u32 step;
 };
 /// Splits in two, `depth` times over. The halves go to the next member of the group.
-struct multiply { u32 depth; };
+struct multiply {
+  u32 depth;
+};
 /// Sends itself on until the actor is told to halt.
 struct spin {};
 struct halt {};
-struct sleep_for { u64 nanoseconds; };
+struct sleep_for {
+  u64 nanoseconds;
+};
 
 struct flooder {
   using accepts = mw::messages<burst, multiply, spin, halt, sleep_for>;
@@ -66,7 +70,9 @@ struct sequence_checker {
 };
 
 enum class misdeed : mw::u8 { fail, null_ref, bad_index, foreign_ref, crash };
-struct misbehave { misdeed how; };
+struct misbehave {
+  misdeed how;
+};
 
 struct faulty {
   using accepts = mw::messages<misbehave, total>;

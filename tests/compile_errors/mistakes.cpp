@@ -15,7 +15,9 @@ struct poke {
 struct wider {
   MAILWARP_FN wider(poke /*narrow*/) {}
 };
-struct peek { using reply = long; };
+struct peek {
+  using reply = long;
+};
 
 struct subject {
   static constexpr int lanes = 32;

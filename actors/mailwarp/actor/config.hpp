@@ -44,9 +44,13 @@ namespace detail {
 
 // By value, so that device code may pass a namespace-scope constant.
 template <class T>
-MAILWARP_INLINE constexpr T lesser(T a, T b) { return b < a ? b : a; }
+MAILWARP_INLINE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
 template <class T>
-MAILWARP_INLINE constexpr T greater(T a, T b) { return a < b ? b : a; }
+MAILWARP_INLINE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
 
 /// Addresses travel as integers where they share a word with flags, or must not look like pointers.
 template <class T>

@@ -119,7 +119,9 @@ letter(To, M) -> letter<M>;
 namespace detail {
 
 template <class M, class A>
-MAILWARP_FN constexpr handle receiver_of(ref<A> to) { return address<M>(to).handle; }
+MAILWARP_FN constexpr handle receiver_of(ref<A> to) {
+  return address<M>(to).handle;
+}
 
 template <class M, class Accepted>
 MAILWARP_FN constexpr handle receiver_of(address<Accepted> to) {

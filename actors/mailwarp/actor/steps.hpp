@@ -22,7 +22,8 @@ MAILWARP_FN constexpr bool can_cast_from_bytes() {
 
 // A capture without a constexpr constructor hides the answer, and gets the benefit of the doubt.
 template <class Function>
-concept self_contained = !__is_literal_type(Function) || requires { typename std::bool_constant<can_cast_from_bytes<Function>()>; };
+concept self_contained =
+    !__is_literal_type(Function) || requires { typename std::bool_constant<can_cast_from_bytes<Function>()>; };
 
 template <class... Functions>
 MAILWARP_FN constexpr void check_step() {
@@ -85,10 +86,11 @@ MAILWARP_FN T scan(Context& cx, view<T, Direct> items, std::type_identity_t<T> i
   T before = identity;
   for (u32 start = 0; start < items.size(); start += Context::lanes) {
     const auto part = items.slice(start, Context::lanes);
-    const T total = cx.team_lanes().scan([&](u32 lane) -> T { return lane < part.size() ? part[lane] : identity; },
-                                         combine, [&](u32 lane, const T& prefix) {
-                                           if (lane < part.size()) part.writable(lane) = combine(before, prefix);
-                                         });
+    const T total =
+        cx.team_lanes().scan([&](u32 lane) -> T { return lane < part.size() ? part[lane] : identity; }, combine,
+                             [&](u32 lane, const T& prefix) {
+                               if (lane < part.size()) part.writable(lane) = combine(before, prefix);
+                             });
     before = combine(before, total);
   }
   return before;

@@ -66,8 +66,7 @@ class block_team {
 
   class deadline {
    public:
-    /// Reads the clock before every fourth handler.
-    __device__ bool passed(u32 handled) const { return handled % 4 == 3 && cycles() - start_ > round_cycles; }
+    __device__ bool passed() const { return cycles() - start_ > round_cycles; }
 
    private:
     static constexpr u32 round_cycles = 2'000'000;
@@ -84,13 +83,17 @@ class block_team {
   __device__ static bool leads() { return threadIdx.x == block_threads - 1; }
   __device__ static constexpr bool in_order() { return false; }
   template <u32 Lanes>
-  __device__ static lane_set<Lanes> lanes() { return {}; }
+  __device__ static lane_set<Lanes> lanes() {
+    return {};
+  }
 
   __device__ static void sync() { __syncthreads(); }
   __device__ static bool any(bool mine) { return __syncthreads_or(mine ? 1 : 0) != 0; }
 
   __device__ static u32 add(u32& counter, u32 amount) { return atomicAdd(&counter, amount); }
-  __device__ static void add(u64& counter, u64 amount) { atomicAdd(reinterpret_cast<unsigned long long*>(&counter), amount); }
+  __device__ static void add(u64& counter, u64 amount) {
+    atomicAdd(reinterpret_cast<unsigned long long*>(&counter), amount);
+  }
   __device__ static u32 exchange(u32& place, u32 value) { return atomicExch(&place, value); }
 
   template <class Function>
@@ -186,7 +189,8 @@ class block_team {
       keys[k] = keys_in(*space)[indices[k]];
     }
     sync();
-    sorter(*reinterpret_cast<typename sorter::TempStorage*>(keys_in(*space))).Sort(keys, indices, 0, static_cast<int>(key_bits));
+    sorter(*reinterpret_cast<typename sorter::TempStorage*>(keys_in(*space)))
+        .Sort(keys, indices, 0, static_cast<int>(key_bits));
     for (u32 k = 0; k < items; ++k) space->lists.order[threadIdx.x * items + k] = indices[k];
     sync();
   }

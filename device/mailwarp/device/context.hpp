@@ -27,7 +27,8 @@ class context {
   static constexpr u32 lanes = lanes_of<Actor>;
   using lane_set = typename Team::template lane_set<lanes>;
 
-  MAILWARP_INLINE context(const poster<Team>& out, lane_set members, const actor_home& home) : out_(out), lanes_(members), home_(home) {}
+  MAILWARP_INLINE context(const poster<Team>& out, lane_set members, const actor_home& home)
+      : out_(out), lanes_(members), home_(home) {}
   context(const context&) = delete;
   context& operator=(const context&) = delete;
 
@@ -54,7 +55,8 @@ class context {
   MAILWARP_INLINE void ask(To to, const Request& message, u32 tag = 0) {
     check_askable<Request>();
     static_assert(accepts<Actor, response<Request>>, "mailwarp: an actor that asks must accept mw::response<Request>");
-    const promise<Request> asker{{self().handle.id, self().handle.key + index_in<response<Request>, typename Actor::accepts>}, tag};
+    const promise<Request> asker{
+        {self().handle.id, self().handle.key + index_in<response<Request>, typename Actor::accepts>}, tag};
     post_once(codec<Request>::encode(receiver_of<Request>(to), message, asker));
   }
 
@@ -98,7 +100,8 @@ class context {
   template <class M>
   MAILWARP_INLINE void send_from_lane(const letter<M>& mail) {
     check_sendable<M>();
-    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0) out_.post(codec<M>::encode(mail.to.handle, mail.message));
+    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0)
+      out_.post(codec<M>::encode(mail.to.handle, mail.message));
   }
 
   template <class Request>

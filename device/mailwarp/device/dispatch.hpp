@@ -16,7 +16,7 @@ template <class M>
 struct converted {
   template <class T>
     requires(!std::same_as<T, M> && std::convertible_to<const M&, T>)
-  operator const T&() const;
+  operator T() const;
 };
 
 template <class Actor, class Context, class... Arguments>
@@ -57,7 +57,8 @@ MAILWARP_INLINE void handle_message(Actor& self, Context& cx, const word* words)
 
 /// Calls the handler for the message type at `index` in a list.
 template <class Actor, class Context, class First, class... Rest>
-MAILWARP_INLINE void dispatch(messages<First, Rest...> /*list*/, u32 index, Actor& self, Context& cx, const word* words) {
+MAILWARP_INLINE void dispatch(messages<First, Rest...> /*list*/, u32 index, Actor& self, Context& cx,
+                              const word* words) {
   if constexpr (sizeof...(Rest) != 0) {
     if (index != 0) return dispatch(messages<Rest...>{}, index - 1, self, cx, words);
   }

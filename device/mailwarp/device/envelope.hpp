@@ -88,7 +88,9 @@ struct body_format {
 
 template <class M>
 struct codec : body_format<nothing, M> {
-  MAILWARP_INLINE static auto encode(handle to, const M& message) { return codec::pack(to, outcome::replied, {}, message); }
+  MAILWARP_INLINE static auto encode(handle to, const M& message) {
+    return codec::pack(to, outcome::replied, {}, message);
+  }
   MAILWARP_INLINE static M decode(const word* from) { return codec::value(from); }
 };
 

@@ -77,7 +77,8 @@ class flusher {
     at_.team.for_each(count, [&](u32 k) {
       const label from = space_.by_bin[k];
       const u64 slots = space_.bin_slots[from.bin];
-      store_word(words_at(slots % (u64{1} << start_shift)) + (k - static_cast<u32>(slots >> start_shift)), space_.slots[from.rank], lap_at(slots));
+      store_word(words_at(slots % (u64{1} << start_shift)) + (k - static_cast<u32>(slots >> start_shift)),
+                 space_.slots[from.rank], lap_at(slots));
     });
   }
 

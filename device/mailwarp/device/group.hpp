@@ -52,7 +52,8 @@ class grouper {
   }
 
   MAILWARP_INLINE void list(u32 first, bool several) const {
-    const bool in_front = Program::has_warp_actors ? Program::is_warp_handler(receiver_in(space_.slots[first]).handler()) : several;
+    const bool in_front =
+        Program::has_warp_actors ? Program::is_warp_handler(receiver_in(space_.slots[first]).handler()) : several;
     const u32 k = Team::add(in_front ? space_.front_runs : space_.back_runs, 1);
     space_.runs[in_front ? k : space_type::batch - 1 - k] = static_cast<u16>(first);
   }
@@ -89,7 +90,8 @@ class grouper {
     bool is_far = false;
     at_.team.for_each(gap, [&](u32 i) { is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1; });
     is_far = at_.team.any(is_far);
-    at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits, [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
+    at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits,
+                         [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
     at_.team.for_each(gap, [&](u32 k) {
       const u32 i = order[k];
       if (target(i) == 0) return;
@@ -102,7 +104,8 @@ class grouper {
 
   /// A team of one thread needs no grouping: it runs each list in turn, one message at a time.
   MAILWARP_INLINE void keep_arrival_order(u32 gap) const {
-    for (u32 i = 0; i < gap && starts_message(i, gap); i += Program::longest_message == 1 ? 1 : length_of(space_.slots[i])) {
+    for (u32 i = 0; i < gap && starts_message(i, gap);
+         i += Program::longest_message == 1 ? 1 : length_of(space_.slots[i])) {
       space_.next[i] = none;
       list(i, false);
     }

@@ -43,7 +43,9 @@ struct looped_lanes {
   MAILWARP_INLINE static void sync() {}
 
   template <class Function>
-  MAILWARP_INLINE void each(u32 count, Function function) const { host_loop(random, count, function); }
+  MAILWARP_INLINE void each(u32 count, Function function) const {
+    host_loop(random, count, function);
+  }
 
   /// Calls `use(make(i))`; values with equal keys are used in the order of `i`.
   template <class Make, class Key, class Use>
@@ -57,7 +59,8 @@ struct looped_lanes {
     decltype(value(0U)) prefix[Lanes];
     for (u32 lane = 0; lane < Lanes; ++lane) prefix[lane] = value(lane);
     for (u32 distance = 1; distance < Lanes; distance *= 2) {
-      for (u32 lane = Lanes - 1; lane >= distance; --lane) prefix[lane] = combine(prefix[lane - distance], prefix[lane]);
+      for (u32 lane = Lanes - 1; lane >= distance; --lane)
+        prefix[lane] = combine(prefix[lane - distance], prefix[lane]);
     }
     for (u32 lane = 0; lane < Lanes; ++lane) use(lane, prefix[lane]);
     return prefix[Lanes - 1];
@@ -76,7 +79,7 @@ class host_team {
   /// The clock costs more than a small handler, so it is read at doubling, then regular, intervals.
   class deadline {
    public:
-    MAILWARP_INLINE bool passed(u32 /*handled*/) {
+    MAILWARP_INLINE bool passed() {
       constexpr u64 round_ns = 1'000'000;
       ++calls_;
       if (calls_ % 64 != 0 && calls_ != 4 && calls_ != 16) return false;
@@ -94,7 +97,9 @@ class host_team {
   [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
   [[nodiscard]] MAILWARP_INLINE bool in_order() const { return random_ == nullptr; }
   template <u32 Lanes>
-  [[nodiscard]] MAILWARP_INLINE lane_set<Lanes> lanes() const { return {random_}; }
+  [[nodiscard]] MAILWARP_INLINE lane_set<Lanes> lanes() const {
+    return {random_};
+  }
 
   MAILWARP_INLINE void sync() const {
     if (random_ != nullptr) random_->interleave(*random_);
@@ -105,7 +110,9 @@ class host_team {
   }
 
   template <class T>
-  MAILWARP_INLINE static T add(T& counter, std::type_identity_t<T> amount) { return exchange(counter, counter + amount); }
+  MAILWARP_INLINE static T add(T& counter, std::type_identity_t<T> amount) {
+    return exchange(counter, counter + amount);
+  }
   template <class T>
   MAILWARP_INLINE static T exchange(T& place, std::type_identity_t<T> value) {
     const T old = place;
@@ -114,16 +121,23 @@ class host_team {
   }
 
   template <class Function>
-  MAILWARP_INLINE void for_each(u32 count, Function function) const { host_loop(random_, count, function); }
+  MAILWARP_INLINE void for_each(u32 count, Function function) const {
+    host_loop(random_, count, function);
+  }
   template <class Function>
   MAILWARP_INLINE static void hint(u32 /*count*/, Function /*function*/) {}
   template <u32 Count, class Function>
-  MAILWARP_INLINE void for_fixed(Function function) const { for_each(Count, function); }
+  MAILWARP_INLINE void for_fixed(Function function) const {
+    for_each(Count, function);
+  }
   template <class Function>
-  MAILWARP_INLINE void for_each_warp(u32 count, Function function) const { for_each(count, function); }
+  MAILWARP_INLINE void for_each_warp(u32 count, Function function) const {
+    for_each(count, function);
+  }
 
   template <class Load, class Ready, class Keep>
-  [[nodiscard]] MAILWARP_INLINE u32 first_false(u32 count, u32 /*patience*/, Load load, Ready /*ready*/, Keep keep) const {
+  [[nodiscard]] MAILWARP_INLINE u32 first_false(u32 count, u32 /*patience*/, Load load, Ready /*ready*/,
+                                                Keep keep) const {
     u32 gap = count;
     for (u32 i = 0; in_order() && i < count; ++i) {
       if (!keep(i, load(i))) return i;

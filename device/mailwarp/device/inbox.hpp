@@ -40,7 +40,8 @@ class alignas(128) inbox {
   /// Takes back a page whose every word has been written and read.
   MAILWARP_FN void recycle(u64 page, const page_pool& pool) {
     // Pairs with the exchange in `next_page`. Most pages go round this way, and never see the pool.
-    const u64 displaced = partition_wide(spare_).exchange(page ^ 1, by_address(memory_order_acq_rel, memory_order_release));
+    const u64 displaced =
+        partition_wide(spare_).exchange(page ^ 1, by_address(memory_order_acq_rel, memory_order_release));
     if (displaced != no_page) pool.give(displaced);
   }
 

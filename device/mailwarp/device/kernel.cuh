@@ -41,7 +41,8 @@ __global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid
   __shared__ u32 gaps[2];
   kernel_team team(gaps);
   // The shuffle hides that this is a constant, which the compiler would rebuild, slowly, at every use.
-  void* const base = __cvta_shared_to_generic(__shfl_sync(all_lanes, static_cast<u32>(__cvta_generic_to_shared(scratch)), 0));
+  void* const base =
+      __cvta_shared_to_generic(__shfl_sync(all_lanes, static_cast<u32>(__cvta_generic_to_shared(scratch)), 0));
   const station<kernel_team> at{team, *static_cast<kernel_team::space_type*>(base), home, blockIdx.x};
   if (at.index < home.workers) {
     serve<worker<Program, kernel_team>>(at);

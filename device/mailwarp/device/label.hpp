@@ -24,7 +24,8 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
       if (!at.team.in_order()) {
         rank = position_of(slots[i]);
         MAILWARP_NO_UNROLL
-        for (u32 j = 0, start = i - rank; j < start; j += length_of(slots[j])) rank += bin_at(j) == bin ? length_of(slots[j]) : 0;
+        for (u32 j = 0, start = i - rank; j < start; j += length_of(slots[j]))
+          rank += bin_at(j) == bin ? length_of(slots[j]) : 0;
       }
       labels[i] = {static_cast<u16>(bin), static_cast<u16>(rank)};
     });
@@ -67,6 +68,8 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
 
 /// For words that were received only to be passed on: all of them, in the order of their slots.
 template <class Team>
-MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 begin, u32 end) { label_pending(at, begin, end, 0); }
+MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 begin, u32 end) {
+  label_pending(at, begin, end, 0);
+}
 
 }  // namespace mailwarp::detail

@@ -29,7 +29,9 @@ struct link_end {
   bool copied;  ///< The ring is filled by copies, whose laps prove nothing.
 
   [[nodiscard]] MAILWARP_INLINE u32 size() const { return 1U << size_shift; }
-  [[nodiscard]] MAILWARP_INLINE word* slot(u64 number) const { return ring + (static_cast<u32>(number) & (size() - 1)); }
+  [[nodiscard]] MAILWARP_INLINE word* slot(u64 number) const {
+    return ring + (static_cast<u32>(number) & (size() - 1));
+  }
   [[nodiscard]] MAILWARP_INLINE u32 lap(u64 number) const { return static_cast<u32>(~number >> size_shift & 1); }
 };
 
@@ -67,7 +69,7 @@ struct ledger {
   cursor mail;
   cursor spill;
   u64 next_page = no_page;  ///< When the page of `mail` has ended.
-  u64 link_words = 0;  ///< Imported or exported.
+  u64 link_words = 0;       ///< Imported or exported.
   i64 credit = 0;
   u64 handled = 0;
   u64 rounds = 0;         ///< Those that moved mail.

@@ -36,11 +36,15 @@ using atomics::memory_order_release;
 
 /// An atomic among the workers of one partition.
 template <class T>
-MAILWARP_INLINE partition_atomic<T> partition_wide(T& value) { return partition_atomic<T>(value); }
+MAILWARP_INLINE partition_atomic<T> partition_wide(T& value) {
+  return partition_atomic<T>(value);
+}
 
 /// An atomic in memory that the host sees too. Device code only loads and stores it: PCIe has no other atomics.
 template <class T>
-MAILWARP_INLINE system_atomic<T> system_wide(T& value) { return system_atomic<T>(value); }
+MAILWARP_INLINE system_atomic<T> system_wide(T& value) {
+  return system_atomic<T>(value);
+}
 
 /// The unit of mail. The top bit of its tag is the lap: see inbox.hpp.
 struct alignas(16) word {
@@ -70,14 +74,19 @@ MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap, [[maybe_unu
   u64 high;
 #if __CUDA_ARCH__ >= 800
   if (last_use) {
-    asm volatile("{.reg .b128 w; .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
-                 "ld.relaxed.sys.global.L2::cache_hint.b128 w, [%2], p; mov.b128 {%0, %1}, w;}"
-                 : "=l"(low), "=l"(high) : "l"(from) : "memory");
+    asm volatile(
+        "{.reg .b128 w; .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
+        "ld.relaxed.sys.global.L2::cache_hint.b128 w, [%2], p; mov.b128 {%0, %1}, w;}"
+        : "=l"(low), "=l"(high)
+        : "l"(from)
+        : "memory");
     return word_from(low, high);
   }
 #endif
   asm volatile("{.reg .b128 w; ld.relaxed.sys.global.b128 w, [%2]; mov.b128 {%0, %1}, w;}"
-               : "=l"(low), "=l"(high) : "l"(from) : "memory");
+               : "=l"(low), "=l"(high)
+               : "l"(from)
+               : "memory");
   return word_from(low, high);
 #else
   half_word* const halves = reinterpret_cast<half_word*>(from);
@@ -95,7 +104,9 @@ MAILWARP_INLINE void store_word(word* to, const word& from, u32 lap) {
   memcpy(&high, &value.data[1], sizeof high);
   low = (low & ~(u64{1} << word::lap_shift)) | lap << word::lap_shift;
 #ifdef __CUDA_ARCH__
-  asm volatile("{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.L1::no_allocate.b128 [%0], w;}" :: "l"(to), "l"(low), "l"(high) : "memory");
+  asm volatile("{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.L1::no_allocate.b128 [%0], w;}" ::"l"(to),
+               "l"(low), "l"(high)
+               : "memory");
 #else
   half_word* const halves = reinterpret_cast<half_word*>(to);
   halves[1] = high;
@@ -142,7 +153,7 @@ MAILWARP_INLINE T load_constant(const T* from) {
 /// only through the address that the atomic returned, with accesses that go to the GPU's coherent cache.
 /// Those cannot be issued early, so a GPU needs no acquire, which would empty the SM's own cache.
 MAILWARP_INLINE constexpr memory_order by_address([[maybe_unused]] memory_order on_cpu,
-                                                             [[maybe_unused]] memory_order on_gpu = memory_order_relaxed) {
+                                                  [[maybe_unused]] memory_order on_gpu = memory_order_relaxed) {
 #ifdef __CUDA_ARCH__
   return on_gpu;
 #else

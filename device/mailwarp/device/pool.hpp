@@ -82,7 +82,9 @@ struct page_pool {
     for (page_offer::slab* slab = offer->slabs;;) {
       const u32 end = system_wide(slab->end).load(memory_order_acquire);
       if (index < end) {
-        return (system_wide(slab->address).load(memory_order_relaxed) + u64{index - start} * page_words * sizeof(word)) | 1;
+        return (system_wide(slab->address).load(memory_order_relaxed) +
+                u64{index - start} * page_words * sizeof(word)) |
+               1;
       }
       if (end == 0) continue;  // The host has written this slab, and it is about to show.
       start = end;

@@ -8,7 +8,9 @@
 namespace mailwarp::detail {
 
 template <class Team>
-MAILWARP_INLINE link_end link_of(const station<Team>& at) { return at.home.links[at.index - at.home.workers]; }
+MAILWARP_INLINE link_end link_of(const station<Team>& at) {
+  return at.home.links[at.index - at.home.workers];
+}
 
 /// Reads a count that the other side of the link released.
 template <class Team>
@@ -23,7 +25,11 @@ template <class Team>
 class importer {
  public:
   MAILWARP_INLINE explicit importer(const station<Team>& at)
-      : at_(at), link_(link_of(at)), taken_(at.space.books.link_words), counted_(taken_), unsent_(at.space.books.arrears != 0) {}
+      : at_(at),
+        link_(link_of(at)),
+        taken_(at.space.books.link_words),
+        counted_(taken_),
+        unsent_(at.space.books.arrears != 0) {}
 
   MAILWARP_INLINE bool step() {
     const u32 count = unsent_ ? at_.space.kept : take();
@@ -52,7 +58,9 @@ class importer {
       if (at_.space.link_limit < taken_ + max_message_words) refresh_limit(at_, link_.counts->delivered);
       most = static_cast<u32>(lesser<u64>(at_.home.batch_words, at_.space.link_limit - taken_));
     }
-    const u32 count = receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most, link_.copied ? 0 : window_.patience()).words;
+    const u32 count =
+        receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most, link_.copied ? 0 : window_.patience())
+            .words;
     window_.found(count);
     if (count == 0) return 0;
     // The writer needs to hear only often enough never to think a drained ring full.
@@ -91,13 +99,15 @@ class exporter {
     const u32 wanted = lesser(window_.words(), at_.home.batch_words);
     if (at_.space.link_limit + link_.size() < written_ + wanted) refresh_limit(at_, link_.counts->accepted);
     const u32 most = static_cast<u32>(lesser<u64>(wanted, at_.space.link_limit + link_.size() - written_));
-    const receipt got = receive_from(at_, at_.home.inboxes[at_.index - at_.home.importers], place_, at_.space.slots, most, window_.patience());
+    const receipt got = receive_from(at_, at_.home.inboxes[at_.index - at_.home.importers], place_, at_.space.slots,
+                                     most, window_.patience());
     if (!got.page_ended && most == wanted) window_.found(got.words);
     if (got.words == 0) {
       at_.return_credit();
       return got.page_ended;
     }
-    at_.team.for_each(got.words, [&](u32 i) { store_word(link_.slot(written_ + i), at_.space.slots[i], link_.lap(written_ + i)); });
+    at_.team.for_each(
+        got.words, [&](u32 i) { store_word(link_.slot(written_ + i), at_.space.slots[i], link_.lap(written_ + i)); });
     written_ += got.words;
     at_.team.sync();
     // Pairs with the router's acquire before it copies.

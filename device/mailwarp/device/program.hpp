@@ -19,10 +19,14 @@ constexpr bool check_actor() {
 }
 
 template <class... Values>
-constexpr u32 greatest(Values... values) { return std::max({values...}); }
+constexpr u32 greatest(Values... values) {
+  return std::max({values...});
+}
 
 template <class... Messages>
-constexpr u32 longest_of(messages<Messages...> /*list*/) { return greatest(codec<Messages>::words...); }
+constexpr u32 longest_of(messages<Messages...> /*list*/) {
+  return greatest(codec<Messages>::words...);
+}
 
 template <class... Actors>
 struct program {
@@ -39,9 +43,13 @@ struct program {
   static constexpr bool has_warp_actors = (warp_actor<Actors> || ...);
 
   template <class A>
-  MAILWARP_INLINE static bool owns(u32 handler) { return handler - first_handler<A> < A::accepts::size; }
+  MAILWARP_INLINE static bool owns(u32 handler) {
+    return handler - first_handler<A> < A::accepts::size;
+  }
 
-  MAILWARP_INLINE static bool is_warp_handler(u32 handler) { return ((warp_actor<Actors> && owns<Actors>(handler)) || ...); }
+  MAILWARP_INLINE static bool is_warp_handler(u32 handler) {
+    return ((warp_actor<Actors> && owns<Actors>(handler)) || ...);
+  }
 };
 
 }  // namespace mailwarp::detail

@@ -76,7 +76,8 @@ MAILWARP_INLINE void finish_page(const station<Team>& at, inbox& box, cursor pla
 
 /// Receives up to `most` words from the inbox at `place`, and moves `place` past them.
 template <class Team>
-MAILWARP_INLINE receipt receive_from(const station<Team>& at, inbox& box, cursor& place, word* into, u32 most, u32 patience) {
+MAILWARP_INLINE receipt receive_from(const station<Team>& at, inbox& box, cursor& place, word* into, u32 most,
+                                     u32 patience) {
   const u32 count = lesser(most, at.home.pool.page_words - place.slot);
   const receipt got = receive(at.team, page_source{place.slots()}, into, count, patience);
   place.slot += got.words;

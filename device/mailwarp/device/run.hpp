@@ -14,7 +14,8 @@ namespace mailwarp::detail {
 template <class Program, class Team>
 class runner {
  public:
-  MAILWARP_INLINE runner(const station<Team>& at, u32& handled, bool crowded) : at_(at), handled_(handled), crowded_(crowded) {}
+  MAILWARP_INLINE runner(const station<Team>& at, u32& handled, bool crowded)
+      : at_(at), handled_(handled), crowded_(crowded) {}
 
   /// Returns whether messages are left. Ends in a barrier.
   MAILWARP_INLINE bool run() {
@@ -25,7 +26,9 @@ class runner {
       stopped_ = false;  // Or busy warp actors could starve lane actors of their rounds.
     }
     const u32 lane_front = Program::has_warp_actors ? 0 : front;
-    at_.team.for_each(lane_front + at_.space.back_runs, [&](u32 k) { run_listed<1>(!Program::has_warp_actors && k < front ? k : last - (k - lane_front)); });
+    at_.team.for_each(lane_front + at_.space.back_runs, [&](u32 k) {
+      run_listed<1>(!Program::has_warp_actors && k < front ? k : last - (k - lane_front));
+    });
     return at_.team.any(left_);
   }
 
@@ -77,7 +80,7 @@ class runner {
     constexpr u32 first_handler = Program::template first_handler<Actor>;
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     do {
-      const bool is_late = deadline_.passed(handled_);  // Early, so that the clock's latency hides behind the handler.
+      const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
       const word* const words = at_.space.slots + i;
       const handle receiver{id, receiver_in(*words).key};
       context<Actor, first_handler, Team> cx({{at_.space, at_.home, at_.index, receiver}, i, crowded_}, lanes, home);

@@ -82,9 +82,8 @@ struct station {
   }
 
   MAILWARP_INLINE void clear_lists() const {
-    team.template for_fixed<space_type::buckets / 4>([&](u32 i) {
-      reinterpret_cast<word*>(space.first)[i] = {none, {none, none, none}};
-    });
+    team.template for_fixed<space_type::buckets / 4>(
+        [&](u32 i) { reinterpret_cast<word*>(space.first)[i] = {none, {none, none, none}}; });
   }
 
  private:

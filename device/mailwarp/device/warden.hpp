@@ -27,7 +27,8 @@ class warden {
     }
     if (dismissed_) return is_this_launch(signals.abort) ? state::aborted : state::on_duty;
     const bool may_look = ++steps_ % 8 == 0;  // The host's memory is slow to reach, and busy with mail.
-    dismissed_ = (may_look && is_this_launch(signals.stop)) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
+    dismissed_ =
+        (may_look && is_this_launch(signals.stop)) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
     if (dismissed_) partition_wide(counters.leave).store(home_.launch, memory_order_relaxed);
     return state::on_duty;
   }

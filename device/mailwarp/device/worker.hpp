@@ -59,7 +59,8 @@ class worker {
     constexpr u32 line_words = 8;
     const page_source from{plan.slots, plan.backlog};
     const grouper<Program, Team> groups(at_);
-    const u32 gap = gather(at_.team, from, space_.slots, plan.count, plan.patience, [&](u32 i, const word& w) { groups.note(i, w); });
+    const u32 gap = gather(at_.team, from, space_.slots, plan.count, plan.patience,
+                           [&](u32 i, const word& w) { groups.note(i, w); });
     // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
     const u32 lines = gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch / line_words : warp_lanes;
     at_.team.hint(lines, [&](u32 line) { prefetch(from.slot(plan.count + line * line_words)); });
@@ -97,7 +98,9 @@ class worker {
     return true;
   }
 
-  [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const { return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted; }
+  [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const {
+    return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted;
+  }
 
   /// Moves spilled words behind any unrun messages, and returns where they end.
   MAILWARP_INLINE u32 drain_spill(const round_plan& plan) {
@@ -154,7 +157,8 @@ class worker {
   MAILWARP_INLINE void plan_round() const {
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
-    space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()), space_.received + max_message_words > at_.home.batch_words, space_.books.arrears};
+    space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()),
+                   space_.received + max_message_words > at_.home.batch_words, space_.books.arrears};
   }
 
   station<Team> at_;

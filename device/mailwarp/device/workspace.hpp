@@ -30,7 +30,9 @@ class window {
 
   MAILWARP_INLINE void found(u32 count) {
     const bool little = count <= narrowest / 4 && words_ <= 2 * narrowest;
-    words_ = count == 0 ? (words_ > narrowest ? narrowest : 0) : little ? narrowest : greater(3 * count + narrowest, words_ / 2);
+    words_ = count == 0 ? (words_ > narrowest ? narrowest : 0)
+             : little   ? narrowest
+                        : greater(3 * count + narrowest, words_ / 2);
   }
 
  private:

@@ -38,7 +38,8 @@ class core {
   ~core();
 
   /// Actor `i` starts from the bytes at `states + i * step`. Without a `count`, it is one actor in no group.
-  handle spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step, const spawn_options& how);
+  handle spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,
+               const spawn_options& how);
   u32 share(std::span<const std::byte> data, std::size_t elements);
 
   /// Throws unless each is a live receiver in this system.

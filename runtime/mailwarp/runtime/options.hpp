@@ -26,21 +26,21 @@ enum class transit : u8 { exported, copied, arrived };
 
 /// Knobs with which tests reach rare paths. Zero means the usual value.
 struct test_options {
-  u64 seed = 1;            ///< Of the shuffled back end.
-  u32 page_words = 0;      ///< A power of two, at least 32.
-  u32 spare_pages = 0;     ///< In the first pool, beyond one per inbox.
-  u32 ring_words = 0;      ///< Of each link; a power of two, at least 64.
-  duration slice{};        ///< The longest that a kernel stays.
-  duration idle_spell{};   ///< How long a kernel stays without work.
+  u64 seed = 1;           ///< Of the shuffled back end.
+  u32 page_words = 0;     ///< A power of two, at least 32.
+  u32 spare_pages = 0;    ///< In the first pool, beyond one per inbox.
+  u32 ring_words = 0;     ///< Of each link; a power of two, at least 64.
+  duration slice{};       ///< The longest that a kernel stays.
+  duration idle_spell{};  ///< How long a kernel stays without work.
   bool drop_peer_copies = false;
   std::function<bool(transit)> may_pass = {};  ///< Called by the router's threads.
 };
 
 struct options {
   mailwarp::backend backend = mailwarp::backend::automatic;
-  std::optional<u32> partitions = {};  ///< By default one per visible card, or one on the CPU.
-  std::optional<u32> workers = {};     ///< Per partition. By default as many as fit the card or the cores.
-  std::optional<std::size_t> mail_bytes = {};  ///< Per partition. By default half of the memory free at the start.
+  std::optional<u32> partitions = {};               ///< By default one per visible card, or one on the CPU.
+  std::optional<u32> workers = {};                  ///< Per partition. By default as many as fit the card or the cores.
+  std::optional<std::size_t> mail_bytes = {};       ///< Per partition. By default half of the memory free at the start.
   duration stuck_after = std::chrono::seconds(30);  ///< When a handler that has not returned becomes an error.
   test_options testing = {};
 };
@@ -51,8 +51,12 @@ class placement {
   /// Consecutive members stay together. Single actors take turns. This is the default.
   static placement blocked() { return {}; }
   /// Member `i` goes to partition `i % partitions`.
-  static placement cyclic() { return placement([](u32 index, u32 partitions) { return index % partitions; }); }
-  static placement on(u32 partition) { return placement([partition](u32, u32) { return partition; }); }
+  static placement cyclic() {
+    return placement([](u32 index, u32 partitions) { return index % partitions; });
+  }
+  static placement on(u32 partition) {
+    return placement([partition](u32, u32) { return partition; });
+  }
   /// Member `i` goes to partition `function(i)`.
   static placement by(std::function<u32(u32)> function) {
     return placement([function = std::move(function)](u32 index, u32) { return function(index); });

@@ -51,7 +51,8 @@ class port {
 
   [[nodiscard]] std::optional<M> try_receive(duration timeout = {}) const {
     std::optional<M> message;
-    queue_.take(codec::words, timeout, [&](std::span<const detail::word> words) { message.emplace(codec::decode(words.data())); });
+    queue_.take(codec::words, timeout,
+                [&](std::span<const detail::word> words) { message.emplace(codec::decode(words.data())); });
     return message;
   }
 
@@ -62,7 +63,8 @@ class port {
     const detail::word_sink append = [&into](std::span<const detail::word> words) {
       for (std::size_t i = 0; i < words.size(); i += codec::words) into.push_back(codec::decode(&words[i]));
     };
-    for (std::size_t left = detail::lesser<std::size_t>(most, ~u32{0}), count = 0; count < left; count = into.size() - before) {
+    for (std::size_t left = detail::lesser<std::size_t>(most, ~u32{0}), count = 0; count < left;
+         count = into.size() - before) {
       if (!queue_.take((left - count) * codec::words, count == 0 ? timeout : duration{}, append)) break;
     }
     return into.size() - before;
