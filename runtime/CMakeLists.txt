@@ -11,6 +11,7 @@ add_library(mailwarp STATIC
   src/engine.cpp
   src/host_link.cpp
   src/layout.cpp
+  src/log.cpp
   src/mailroom.cpp
   src/page_supply.cpp
   src/partition.cpp

@@ -7,25 +7,35 @@ mailwarp_system_sources(hello hello.cpp)
 target_link_libraries(hello PRIVATE mailwarp::mailwarp)
 mailwarp_own_target(hello)
 
+add_library(mailwarp_graph_files STATIC graph/lines.cpp graph/network.cpp graph/reader.cpp)
+target_include_directories(mailwarp_graph_files PUBLIC .)
+target_link_libraries(mailwarp_graph_files PUBLIC mailwarp::mailwarp PRIVATE fmt::fmt)
+mailwarp_own_target(mailwarp_graph_files)
+
 add_executable(mailwarp_command
   bench/bench.cpp
+  bench/model_rows.cpp
   bench/request_rows.cpp
   bench/token_rows.cpp
   command/main.cpp
   command/output.cpp
-  command/sample.cpp)
+  command/sample.cpp
+  graph/graph.cpp)
 mailwarp_system_sources(mailwarp_command
+  bench/crowd.cpp
   functors/functors.cpp
+  graph/vertices.cpp
   ring_buffers/ring_buffers.cpp
+  savina/savina.cpp
+  skynet/skynet.cpp
   tokens/tokens.cpp)
 set_target_properties(mailwarp_command PROPERTIES OUTPUT_NAME mailwarp)
-target_include_directories(mailwarp_command PRIVATE .)
 target_compile_definitions(mailwarp_command PRIVATE MAILWARP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mailwarp_command PRIVATE mailwarp::mailwarp CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(mailwarp_command PRIVATE mailwarp_graph_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 mailwarp_own_target(mailwarp_command)
 
 if(MAILWARP_HAS_CUDA)
-  target_sources(mailwarp_command PRIVATE bench/token_baselines.cu bench/launch_baseline.cu)
+  target_sources(mailwarp_command PRIVATE bench/token_baselines.cu bench/launch_baseline.cu bench/search_baseline.cu)
   target_compile_definitions(mailwarp_command PRIVATE MAILWARP_CUDA_BASELINES)
 endif()
 

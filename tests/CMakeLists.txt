@@ -1,14 +1,17 @@
 find_package(doctest CONFIG REQUIRED)
 
 add_executable(tests
+  crowd_test.cpp
   error_test.cpp
   host_test.cpp
+  life_test.cpp
   main.cpp
   messaging_test.cpp
   random_test.cpp
   scheduler_test.cpp
-  steps_test.cpp)
-mailwarp_system_sources(tests systems.cpp)
+  steps_test.cpp
+  timer_test.cpp)
+mailwarp_system_sources(tests feature_systems.cpp systems.cpp)
 target_include_directories(tests PRIVATE .)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)  # Compiles in half the time.
@@ -54,6 +57,10 @@ if(NOT MAILWARP_SANITIZE)
   add_subdirectory(compile_errors)
 endif()
 if(MAILWARP_SAMPLES)
+  add_executable(graph_file_test graph_file_test.cpp)
+  target_link_libraries(graph_file_test PRIVATE mailwarp_graph_files doctest::doctest)
+  mailwarp_own_target(graph_file_test)
+  add_test(NAME samples.graph_files COMMAND graph_file_test)
   add_test(NAME samples.hello COMMAND hello)
   add_test(NAME samples.command COMMAND ${CMAKE_COMMAND} -DCOMMAND=$<TARGET_FILE:mailwarp_command> -P ${CMAKE_CURRENT_SOURCE_DIR}/command_test.cmake)
   set_tests_properties(samples.hello samples.command PROPERTIES LABELS samples RESOURCE_LOCK gpu TIMEOUT 300)

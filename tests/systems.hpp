@@ -1,4 +1,4 @@
-// The only two systems of the suite, since each costs a kernel's compile time.
+// The suite's systems. They are few, since each costs a kernel's compile time.
 #pragma once
 
 #include <mailwarp/runtime.hpp>
@@ -7,9 +7,11 @@
 
 namespace test {
 
-/// Has every actor of the tests.
+/// Has the actors that use no features.
 [[nodiscard]] std::shared_ptr<mw::runtime> make_system(const mw::options& options);
 /// Has `lane_chatter` alone. Without warp actors, a round lists its chains differently.
 [[nodiscard]] std::shared_ptr<mw::runtime> make_lane_system(const mw::options& options);
+/// Has the actors of lively.hpp and crowds.hpp, and the simple ones that they talk to.
+[[nodiscard]] std::shared_ptr<mw::runtime> make_lively_system(const mw::options& options);
 
 }  // namespace test

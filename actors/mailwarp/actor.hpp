@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mailwarp/actor/config.hpp>
+#include <mailwarp/actor/features.hpp>
 #include <mailwarp/actor/messages.hpp>
 #include <mailwarp/actor/refs.hpp>
 #include <mailwarp/actor/steps.hpp>

@@ -1,9 +1,11 @@
 // The host's API. It compiles without nvcc, and every call is safe from any thread.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <mailwarp/actor.hpp>
-#include <mailwarp/device/directory.hpp>
+#include <mailwarp/device/multicast.hpp>
+#include <mailwarp/device/program.hpp>
 #include <mailwarp/runtime/core.hpp>
 #include <mailwarp/runtime/future.hpp>
 #include <mailwarp/runtime/port.hpp>
@@ -18,21 +20,46 @@ class runtime : public detail::core {
  public:
   template <actor A>
   ref<A> spawn(const A& state, const spawn_options& how = {}) {
-    return {core::spawn(typeid(A), std::nullopt, &state, 0, how)};
+    return started(group<A>(core::spawn(typeid(A), std::nullopt, &state, 0, how), 1))[0];
   }
 
   /// `count` actors that all start as `state`.
   template <actor A>
   group<A> spawn_group(std::size_t count, const A& state, const spawn_options& how = {}) {
-    return {core::spawn(typeid(A), count, &state, 0, how), static_cast<u32>(count)};
+    return started(group<A>(core::spawn(typeid(A), count, &state, 0, how), static_cast<u32>(count)));
   }
 
   /// One actor for each element of `states`.
   template <array_of_values States, actor A = std::ranges::range_value_t<States>>
   group<A> spawn_group(const States& states, const spawn_options& how = {}) {
     const std::size_t count = std::ranges::size(states);
-    return {core::spawn(typeid(A), count, std::ranges::data(states), sizeof(A), how), static_cast<u32>(count)};
+    return started(group<A>(core::spawn(typeid(A), count, std::ranges::data(states), sizeof(A), how), static_cast<u32>(count)));
   }
+
+  /// Spawns as a handler would, so that the id and the memory are reused once the actor has stopped.
+  template <detail::can_travel A>
+  [[nodiscard]] future<ref<A>> ask_spawn(const A& state, u32 memory = 0) {
+    return ask_at(any_nursery(typeid(spawning<A>)), spawning<A>{state, {.memory = memory}});
+  }
+
+  /// Stops actors with a life cycle, after this thread's earlier mail to them.
+  template <class A>
+  void stop(const group<A>& actors) { order<detail::stop_order>(actors); }
+  template <class A>
+  void stop(ref<A> one) { stop(group<A>(one)); }
+
+  /// Like `cx.monitor` and `cx.supervise`, for a port or another actor.
+  template <class A>
+  void monitor(ref<A> one, address<down> by, u32 tag = 0) { order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::monitors}); }
+  template <class A>
+  void supervise(ref<A> one, address<down> by, u32 tag = 0) { order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::supervises}); }
+
+  /// From now on, `observer` hears of each message that reaches a stopped actor. A null address ends that.
+  void observe_dead_letters(address<dead_letter> observer) { set_dead_letter_observer(observer ? checked<dead_letter>(observer) : detail::handle{}); }
+
+  /// The system's one `A`.
+  template <class A>
+  [[nodiscard]] ref<A> the() const { return {singleton(typeid(A))}; }
 
   /// Copies `data` to every partition, for the life of the system.
   template <array_of_values Data, class T = std::ranges::range_value_t<Data>>
@@ -59,8 +86,7 @@ class runtime : public detail::core {
   template <class A, class M>
   void send(const group<A>& to, const M& message) {
     detail::check_sendable<M>();
-    post_each<M>(to, to.size(),
-                 [&](detail::handle receiver, std::size_t) { return detail::codec<M>::encode(receiver, message); });
+    post_to_group(to, detail::receiver_of<M>(ref<A>{to.first()}), message);
   }
 
   /// Sends `batch[i]` to `to[i]`, where `to` is a group or an array of refs or addresses; or the whole
@@ -77,10 +103,7 @@ class runtime : public detail::core {
   template <class To, class Request>
   [[nodiscard]] auto ask(const To& to, const Request& message) {
     detail::check_askable<Request>();
-    const detail::handle receiver = checked<Request>(to);
-    detail::untyped_future reply(shared_engine());
-    post(detail::codec<Request>::encode(receiver, message, {{detail::future_port, 0}, reply.tag()}).words);
-    return future<typename Request::reply>(std::move(reply));
+    return ask_at(checked<Request>(to), message);
   }
 
   /// Like `send_batch`, for requests. The response to `batch[i]` goes to `reply_to` with tag `first_tag + i`.
@@ -100,7 +123,7 @@ class runtime : public detail::core {
 
   template <class A>
   [[nodiscard]] std::vector<A> read(const group<A>& actors) const {
-    std::vector<A> states(actors.size(), blank<A>());
+    std::vector<A> states(actors.size(), detail::blank<A>());
     core::read({actors.first(), actors.size(), false}, sizeof(A), states.data());
     return states;
   }
@@ -126,7 +149,7 @@ class runtime : public detail::core {
   [[nodiscard]] std::vector<T> read_memory(const Actors& actors) const {
     const group all(actors);
     const std::size_t each = all.size() == 0 ? 0 : memory_bytes(all.first()) / sizeof(T);
-    std::vector<T> data(each * all.size(), blank<T>());
+    std::vector<T> data(each * all.size(), detail::blank<T>());
     core::read({all.first(), all.size(), true}, each * sizeof(T), data.data());
     return data;
   }
@@ -149,10 +172,52 @@ class runtime : public detail::core {
  protected:
   using core::core;
 
+  template <class... Singletons>
+  void spawn_singletons(messages<Singletons...> /*types*/) {
+    if constexpr (sizeof...(Singletons) != 0) {
+      const std::type_index types[]{typeid(Singletons)...};
+      const detail::handle refs[]{spawn_singleton(Singletons{})...};
+      set_singletons(types, refs);
+      (started(group(the<Singletons>())), ...);
+    }
+  }
+
  private:
-  template <class T>
-  static T blank() {
-    return __builtin_bit_cast(T, detail::blank_bytes<sizeof(T)>{});
+  template <class A>
+  detail::handle spawn_singleton(const A& state) {
+    spawn_options how;
+    if constexpr (requires { A::memory; }) how.memory = A::memory;
+    return core::spawn(typeid(A), std::nullopt, &state, 0, how);
+  }
+
+  template <class A>
+  group<A> started(const group<A>& actors) {
+    if constexpr (detail::has_start_hook<A>) order<detail::wake>(actors);
+    return actors;
+  }
+
+  template <class Order, class A>
+  void order(const group<A>& to, const Order& message = {}) { post_to_group(to, detail::hidden_receiver<Order>(ref<A>{to.first()}), message); }
+
+  template <class A, class M>
+  void post_to_group(const group<A>& to, detail::handle first, const M& message) {
+    check_members(to);
+    for (detail::group_parts rest{first, to.size()}; rest.count != 0;) {
+      const detail::receivers part = rest.take();
+      post_all<M>(part.count, [&](std::size_t i) { return detail::codec<M>::encode(part[static_cast<u32>(i)], message); });
+    }
+  }
+
+  template <class Request>
+  future<typename Request::reply> ask_at(detail::handle receiver, const Request& message) {
+    detail::untyped_future reply(shared_engine());
+    post(detail::codec<Request>::encode(receiver, message, {{detail::future_port, 0}, reply.tag()}).words);
+    return future<typename Request::reply>(std::move(reply));
+  }
+
+  template <class A>
+  void check_members(const group<A>& actors) const {
+    if (actors.size() != 0) check(std::array{actors.first(), actors[actors.size() - 1].handle});
   }
 
   template <class M, class To>
@@ -166,8 +231,8 @@ class runtime : public detail::core {
   template <class M, class A>
   [[nodiscard]] auto receivers(const group<A>& to, std::size_t count) const {
     check_sizes(to.size(), count);
-    const detail::handle first = count == 0 ? detail::handle{} : checked<M>(to[0]);
-    if (count != 0) static_cast<void>(checked<M>(to[count - 1]));
+    check_members(to);
+    const detail::handle first = detail::receiver_of<M>(ref<A>{to.first()});
     return [first](std::size_t i) { return detail::handle{first.id + static_cast<u32>(i), first.key}; };
   }
 
@@ -186,13 +251,18 @@ class runtime : public detail::core {
 
   template <class M, class To, class Encode>
   void post_each(const To& to, std::size_t count, Encode encode) {
+    const auto receiver = receivers<M>(to, count);
+    post_all<M>(count, [&](std::size_t i) { return encode(receiver(i), i); });
+  }
+
+  template <class M, class Encode>
+  void post_all(std::size_t count, Encode encode) {
     constexpr std::size_t words = detail::codec<M>::words;
     constexpr std::size_t chunk = 2048 / words;
-    const auto receiver = receivers<M>(to, count);
     detail::envelope<words> buffer[chunk];
     for (std::size_t start = 0; start < count; start += chunk) {
       const std::size_t size = detail::lesser(chunk, count - start);
-      for (std::size_t i = 0; i < size; ++i) buffer[i] = encode(receiver(start + i), start + i);
+      for (std::size_t i = 0; i < size; ++i) buffer[i] = encode(start + i);
       post(std::span<const detail::word>(buffer[0].words, size * words));
     }
   }

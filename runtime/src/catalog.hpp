@@ -15,10 +15,16 @@ class catalog {
 
   /// Throws if the system does not have it.
   [[nodiscard]] const actor_type& find(std::type_index type) const;
+  /// The type that has this handler, or null.
+  [[nodiscard]] const actor_type* owner_of(u32 handler) const;
+  /// The nursery's handler for a message. Throws if it has none.
+  [[nodiscard]] u32 nursery_handler(std::type_index message) const;
   void add_group(u32 first_id, u32 size);
 
   /// "actor counter[7] (id 65543), message add", for a value of `culprit`.
   [[nodiscard]] std::string describe(u64 who) const;
+  /// "counter[7] (id 65543)".
+  [[nodiscard]] std::string name(handle actor) const;
 
  private:
   std::vector<actor_type> types_;

@@ -37,6 +37,23 @@ u32 core::share(std::span<const std::byte> data, std::size_t elements) {
   return engine_->actors.share(data);
 }
 
+void core::set_singletons(std::span<const std::type_index> types, std::span<const handle> refs) {
+  for (std::size_t i = 0; i < types.size(); ++i) engine_->singletons.emplace(types[i], refs[i]);
+  engine_->actors.share(std::as_bytes(refs));  // The first to be shared, and so in `singletons_slot`.
+}
+
+handle core::singleton(std::type_index type) const {
+  const auto found = engine_->singletons.find(type);
+  if (found == engine_->singletons.end()) reject("{} is not a singleton of this system; add it to mw::system<...>", name_of(type));
+  return found->second;
+}
+
+handle core::any_nursery(std::type_index message) {
+  return handle::make(nursery_id(engine_->placements++, engine_->plan.workers_before(partitions())), 0, engine_->names.nursery_handler(message));
+}
+
+void core::set_dead_letter_observer(handle observer) { engine_->actors.set_dead_letter_observer(observer); }
+
 void core::check(std::span<const handle> receivers) const { engine_->actors.check(receivers); }
 void core::post(std::span<const word> words) { engine_->post(words); }
 
@@ -89,8 +106,9 @@ const word* untyped_future::get(duration timeout) const {
     throw make_error(errc::timeout, "no reply came within {:g} s", std::chrono::duration<double>(timeout).count());
   const word* const words = slot().reply.words;
   if (status_of(words[0]) == outcome::replied) return words;
-  // The fault came just before the reply, so it is there to be thrown unless another thread has done so.
-  if (const auto system = system_.lock()) system->errors.throw_fault_after(system->errors.faults_thrown());
+  if (status_of(words[0]) == outcome::stopped) throw error(errc::stopped, "the actor that was asked has stopped");
+  // An unsupervised fault is as near as the same round's mail, unless another thread has thrown it.
+  if (const auto system = system_.lock()) system->wait([] { return false; }, std::chrono::milliseconds(100), nullptr);
   throw error(errc::handler_fault, "the handler of this request called cx.fail");
 }
 

@@ -46,9 +46,9 @@ std::shared_ptr<engine> engine::start(const program_table& program, const option
 
 engine::engine(const program_table& program, const options& settings, hardware found)
     : kind(found.kind),
-      plan(found.devices, settings),
+      plan(found.devices, program.features, settings),
       names(program.types),
-      mail(names, errors),
+      mail(names, errors, settings.log),
       partitions(make_partitions(found.devices, plan, settings, names, errors)),
       actors(plan, partitions, names),
       why_not_cuda_(std::move(found.why_not_cuda)),
@@ -139,7 +139,7 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
     if (waiting.spin()) continue;
     const auto now = clock::now();
     if (timeout == forever && awaited != nullptr) {
-      if (const u64 latest = router_.traffic(); std::exchange(traffic, latest) != latest || !router_.all_quiet())
+      if (const u64 latest = router_.traffic(); std::exchange(traffic, latest) != latest || !router_.all_quiet() || router_.has_timers())
         busy_at = now;
       if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
         throw make_error(errc::unanswered,
@@ -180,14 +180,14 @@ mailwarp::statistics engine::statistics() {
   mailwarp::statistics all;
   u32 open_requests = 0;
   for (u32 index = 0; index < plan.partitions(); ++index) {
-    partition_statistics& each = all.partitions.emplace_back(partitions[index].statistics(open_requests));
+    partition_statistics& each = all.partitions.emplace_back(partitions[index].statistics(all, open_requests));
     actors.add_statistics(index, each);
     all.actors += each.actors;
     all.messages += each.messages;
   }
   // Partitions are read one after another, so a busy system can show an answer before its request.
   all.unanswered = static_cast<u64>(std::max(static_cast<i32>(open_requests), 0));
-  all.dead_letters = mail.dead_letters();
+  all.dead_letters += mail.dead_letters();
   all.faults = errors.faults();
   all.routes = router_.statistics();
   return all;

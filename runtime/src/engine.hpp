@@ -38,6 +38,8 @@ class engine {
   mailroom mail;
   std::deque<partition> partitions;
   registry actors;
+  std::map<std::type_index, handle> singletons;  ///< Constant once the system is constructed.
+  std::atomic<u32> placements = 0;
 
  private:
   /// `way` counts the lanes of all partitions.

@@ -28,8 +28,8 @@ void check_options(const options& settings) {
   check_size("ring_words", settings.testing.ring_words, 64);
 }
 
-layout::layout(const device_list& devices, const options& settings)
-    : page_words(or_usual(settings.testing.page_words, 1U << 14)) {
+layout::layout(const device_list& devices, const program_features& used, const options& settings)
+    : features(used), page_words(or_usual(settings.testing.page_words, 1U << 14)) {
   const auto peers = static_cast<u32>(devices.size() - 1);
   u32 stations = ~0U;
   for (const auto& each : devices) stations = std::min(stations, each->traits().stations);

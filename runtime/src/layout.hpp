@@ -1,6 +1,7 @@
 // How many stations of each kind the partitions have, and how large their queues are.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "device.hpp"
@@ -12,8 +13,9 @@ inline constexpr u32 max_link_lanes = 16;
 
 /// A partition's importers serve the host's lanes, then each other partition's; its exporters the latter.
 struct layout {
-  layout(const device_list& devices, const options& settings);
+  layout(const device_list& devices, const program_features& used, const options& settings);
 
+  program_features features;
   std::vector<u32> workers;  ///< By partition.
   u32 host_lanes;            ///< Links from the host to each partition, and as many inboxes back.
   u32 link_lanes;            ///< Links from each partition to each other.
@@ -22,6 +24,8 @@ struct layout {
   u32 link_ring_words;
 
   [[nodiscard]] u32 partitions() const { return static_cast<u32>(workers.size()); }
+  /// The workers of all partitions before this one, which may be one past the last.
+  [[nodiscard]] u32 workers_before(u32 partition) const { return std::accumulate(workers.begin(), workers.begin() + partition, 0U); }
   [[nodiscard]] u32 exporters() const { return (partitions() - 1) * link_lanes; }
   [[nodiscard]] u32 host_bin(u32 partition) const { return workers[partition] + exporters(); }
 

@@ -1,7 +1,7 @@
 #include "mailroom.hpp"
 
 #include <algorithm>
-#include <mailwarp/device/post.hpp>
+#include <mailwarp/device/partition.hpp>
 
 #include "text.hpp"
 
@@ -91,6 +91,8 @@ void mailroom::deliver(chunk& batch) {
     std::size_t taken = length;
     if (to.id == future_port) {
       deliver_reply(words.data());
+    } else if (to.id == log_port) {
+      write_log(log_, names_, codec<log_line>::decode(words.data()));
     } else if (to.id == fault_port || to.id == 0 || to.id >= port_ids) {
       deliver_fault(words.data());
     } else {

@@ -1,4 +1,4 @@
-// Sorts the mail that reaches the host: replies to futures, messages to ports, faults to the alarm.
+// Sorts the mail that reaches the host: replies to futures, messages to ports, faults to the alarm, lines to the log.
 #pragma once
 
 #include <deque>
@@ -8,6 +8,7 @@
 #include "alarm.hpp"
 #include "catalog.hpp"
 #include "chunk.hpp"
+#include "log.hpp"
 
 namespace mailwarp::detail {
 
@@ -40,7 +41,7 @@ class port_queue {
 
 class mailroom {
  public:
-  mailroom(const catalog& names, alarm& errors) : names_(names), errors_(errors) {}
+  mailroom(const catalog& names, alarm& errors, log_sink log) : names_(names), errors_(errors), log_(std::move(log)) {}
 
   [[nodiscard]] std::shared_ptr<reply_slot> expect_reply();
   void forget_reply(u32 tag);
@@ -57,6 +58,7 @@ class mailroom {
 
   const catalog& names_;
   alarm& errors_;
+  log_sink log_;
   std::atomic<u64> dead_letters_ = 0;
 
   std::mutex mutex_;

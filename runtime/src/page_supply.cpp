@@ -4,21 +4,17 @@
 
 namespace mailwarp::detail {
 
-page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, u32 page_words, u32 inboxes,
-                         const options& settings)
-    : device_(owner),
-      page_bytes_(page_words * sizeof(word)),
-      inboxes_(inboxes),
-      offer_(owner.allocate_on_host(sizeof(page_offer))) {
+page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, const sizes& wanted)
+    : device_(owner), page_bytes_(wanted.page_words * sizeof(word)), inboxes_(wanted.inboxes), offer_(owner.allocate_on_host(sizeof(page_offer))) {
   constexpr std::size_t ring_limit = std::size_t{1} << 20;
-  const std::size_t limit = std::min(settings.mail_bytes.value_or(owner.free_memory() / 2) / page_bytes_, ring_limit);
+  const u32 inboxes = wanted.inboxes;
+  const std::size_t limit = std::min(wanted.limit_bytes.value_or(owner.free_memory() / 2) / page_bytes_, ring_limit);
   // Each inbox may keep a spare, so with fewer pages than this some could never turn.
   most_pages_ = static_cast<u32>(std::max<std::size_t>(limit, 2 * inboxes + 1)) - inboxes;
-  const u32 usual = inboxes + inboxes / 4 + 16;
-  const u32 spare = std::min(most_pages_, settings.testing.spare_pages != 0 ? settings.testing.spare_pages : usual);
+  const u32 spare = std::min(most_pages_, wanted.spare_pages);
   const u32 ring_size = std::bit_ceil(inboxes + most_pages_);
-  pool_ = {counters, reinterpret_cast<u64*>(fixed.take(ring_size * sizeof(u64), alignof(u64))),
-           reinterpret_cast<page_offer*>(offer_.get()), ring_size - 1, page_words};
+  pool_ = {counters, fixed.take_array<u64>(ring_size),
+           reinterpret_cast<page_offer*>(offer_.get()), ring_size - 1, wanted.page_words};
   slabs_.push_back(owner.allocate((inboxes + spare) * page_bytes_, false));
   offer(address_of(slabs_[0].get()) + inboxes * page_bytes_, spare);
 }

@@ -7,9 +7,14 @@ namespace mailwarp::detail {
 
 class page_supply {
  public:
-  /// Keeps a first page for each of `inboxes` out of the pool.
-  page_supply(device& owner, arena& fixed, pool_counters* counters, u32 page_words, u32 inboxes,
-              const options& settings);
+  struct sizes {
+    u32 page_words;
+    u32 inboxes;  ///< Each has a first page that is kept out of the pool.
+    u32 spare_pages;
+    std::optional<std::size_t> limit_bytes;
+  };
+
+  page_supply(device& owner, arena& fixed, pool_counters* counters, const sizes& wanted);
 
   [[nodiscard]] const page_pool& pool() const { return pool_; }
   [[nodiscard]] u64 first_page(u32 inbox) const { return (address_of(slabs_[0].get()) + inbox * page_bytes_) | 1; }

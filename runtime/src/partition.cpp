@@ -1,6 +1,6 @@
 #include "partition.hpp"
 
-#include <mailwarp/device/workspace.hpp>
+#include <mailwarp/device/timers.hpp>
 
 #include "text.hpp"
 
@@ -26,6 +26,11 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
   return view;
 }
 
+page_supply::sizes mail_sizes(const partition_view& view, const layout& plan, const options& settings) {
+  const u32 inboxes = view.host_bin() + view.workers;
+  return {plan.page_words, inboxes, settings.testing.spare_pages != 0 ? settings.testing.spare_pages : inboxes + 16, settings.mail_bytes};
+}
+
 partition_counters* place_counters(arena& fixed, partition_view& view) {
   const partition_counters initial;
   return view.counters = fixed.upload(std::span(&initial, 1));
@@ -43,13 +48,28 @@ partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& 
       fixed_(*device_),
       signals_(device_->allocate_on_host(sizeof(partition_signals))),
       view_(outline(index, plan, device_->traits(), settings)),
-      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, plan.page_words, view_.host_bin() + view_.workers,
-             settings),
+      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
+      has_timers_(plan.features.has_timers),
       host_(*device_, plan),
       links_(view_.importers + view_.exporters) {
   view_.pool = pages_.pool();
   view_.signals = reinterpret_cast<partition_signals*>(signals_.get());
   for (u32 lane = 0; lane < view_.host_lanes; ++lane) links_[lane] = host_.in[lane].end();
+  if (plan.features.has_heap) open_heap(plan, settings);
+}
+
+void partition::open_heap(const layout& plan, const options& settings) {
+  const u32 spare = settings.testing.spare_pages != 0 ? settings.testing.spare_pages : view_.workers + view_.workers / 2;
+  heap_.emplace(*device_, fixed_, &view_.counters->heap_pool, page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
+  const u32 kinds = 1 + plan.features.spawnable_types;
+  view_.dynamic = {heap_->pool(),
+                   fixed_.take_array<worker_heap>(view_.workers),
+                   fixed_.take_array<slab*>(std::size_t{view_.workers} * kinds * size_classes),
+                   fixed_.take_array<slab*>(kinds > 1 ? dynamic_bundles : 0),
+                   fixed_.take_array<timer_queue>(has_timers_ ? view_.workers * timer_queues : 0),
+                   kinds,
+                   plan.workers_before(index_),
+                   plan.workers_before(plan.partitions())};
 }
 
 void partition::open() {
@@ -75,7 +95,13 @@ void partition::open() {
 u64 partition::words_sent_here() const {
   u64 words = 0;
   for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load();
+  for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker) words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
   return words;
+}
+
+duration partition::until_timer() const {
+  const clock::time_point due = timer_due_;
+  return due == clock::time_point::max() ? forever : due - clock::now();
 }
 
 template <class Work>
@@ -132,9 +158,13 @@ void partition::stop_kernel() {
 void partition::watch_kernel() {
   partition_signals& signals = *view_.signals;
   const bool ended = system_wide(signals.ended).load(memory_order_acquire) == view_.launch;
-  if (ended) running_ = false;
-  const u64 lost_mail = system_wide(signals.lost_mail).load(memory_order_relaxed);
-  if (lost_mail != 0 && !errors_.has_failed()) throw mail_limit_error(lost_mail, "the sends of");
+  if (ended) {
+    const u64 timer_in = system_wide(signals.timer_in).load(memory_order_relaxed);
+    timer_due_ = timer_in == never ? clock::time_point::max() : clock::now() + duration(std::min<u64>(timer_in, duration(24h).count()));
+    running_ = false;
+  }
+  const u64 shortage = system_wide(signals.shortage).load(memory_order_relaxed);
+  if (shortage != 0 && !errors_.has_failed()) throw limit_error(shortage);
   if (ended) return;
 
   const auto now = clock::now();
@@ -150,18 +180,22 @@ void partition::watch_kernel() {
     last_checked_ = now;
     device_->check();
   }
-  if (pages_.runs_low() && pages_.can_grow()) {
+  for (page_supply* const supply : supplies()) {
+    if (supply == nullptr || !supply->runs_low() || !supply->can_grow()) continue;
     // Growing is quickest with the kernel out, but a handler that is waiting for a page cannot leave.
     system_wide(signals.stop).store(view_.launch, memory_order_relaxed);
     if (!pages_wanted_since_) pages_wanted_since_ = now;
-    if (now - *pages_wanted_since_ > 2ms) pages_.grow(true);
+    if (now - *pages_wanted_since_ > 2ms) supply->grow(true);
   }
 }
 
 void partition::launch_if_needed() {
   const u64 quiet = quiet_at();
-  if (quiet == words_sent_here() || errors_.has_failed()) return;
-  if (pages_.runs_low()) pages_.can_grow() ? pages_.grow(false) : check_progress_at_limit();
+  if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
+  if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();
+  for (page_supply* const supply : supplies()) {
+    if (supply != nullptr && supply->runs_low() && supply->can_grow()) supply->grow(false);
+  }
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();
@@ -180,13 +214,19 @@ void partition::check_progress_at_limit() {
   }
   if (held_for == 0 || rounds != rounds_at_limit_) last_progress_ = clock::now();
   rounds_at_limit_ = rounds;
-  if (clock::now() - last_progress_ > 1s) throw mail_limit_error(held_for, "mail to");
+  if (clock::now() - last_progress_ > 1s) throw limit_error(held_for);
 }
 
-error partition::mail_limit_error(u64 who, const char* what) const {
-  return make_error(errc::mail_limit, "no room for {} {}: queued mail has reached {} of {} (options::mail_bytes)", what,
-                    names_.describe(who), pages_.can_grow() ? "a pool that could not grow in time," : "its limit",
-                    size_text(static_cast<double>(pages_.bytes())));
+/// Without a flag, the culprit is the receiver of mail that is held.
+error partition::limit_error(u64 shortage) const {
+  const std::string who = names_.describe(shortage & ~(shortage::of_mail | shortage::of_heap | shortage::of_ids));
+  if ((shortage & shortage::of_ids) != 0) return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
+  const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
+  const page_supply& supply = is_heap ? *heap_ : pages_;
+  return make_error(errc::limit, "no room for {} {}: {} has reached {} (options::{}){}",
+                    is_heap ? "the spawns, timers or stash of" : (shortage & shortage::of_mail) != 0 ? "the sends of" : "mail to", who,
+                    is_heap ? "the heap" : "queued mail", size_text(static_cast<double>(supply.bytes())), is_heap ? "heap_bytes" : "mail_bytes",
+                    supply.can_grow() ? ", and could not grow in time" : "");
 }
 
 std::vector<ledger> partition::read_ledgers() const {
@@ -195,15 +235,23 @@ std::vector<ledger> partition::read_ledgers() const {
   return ledgers;
 }
 
-partition_statistics partition::statistics(u32& open_requests) {
+partition_statistics partition::statistics(mailwarp::statistics& totals, u32& open_requests) {
   partition_statistics result{.device = device_->traits().name, .workers = view_.workers};
   paused([&](directory&) {
     for (const ledger& books : read_ledgers()) {
       result.messages += books.handled;
       open_requests += books.open_requests;
+      result.actors += books.spawned - books.stopped;
+      totals.spawned += books.spawned;
+      totals.stopped += books.stopped;
+      totals.combined += books.combined;
+      totals.dead_letters += books.dead_letters;
     }
     result.launches = view_.launch;
     result.pool_bytes = pages_.bytes();
+    pool_counters heap;
+    if (heap_) device_->copy(&heap, &view_.counters->heap_pool, {sizeof heap});
+    result.heap_bytes = u64{heap.new_pages} * heap_page_words * sizeof(word);
   });
   return result;
 }

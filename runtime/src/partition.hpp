@@ -17,6 +17,7 @@ class partition {
             const catalog& names, alarm& errors);
 
   [[nodiscard]] device& hardware() const { return *device_; }
+  [[nodiscard]] const dynamic_view& dynamic() const { return view_.dynamic; }
   [[nodiscard]] host_link& host() { return host_; }
   [[nodiscard]] doorbell& bell() { return bell_; }
 
@@ -32,13 +33,15 @@ class partition {
   /// Notices that the kernel has left or died, grows the pool, and relaunches if there is work.
   /// Returns whether the kernel may be running. Any thread may call it; errors go to the alarm.
   bool tend();
+  /// While the kernel is out: how long until it must come back for a timer.
+  [[nodiscard]] duration until_timer() const;
   /// After mail has been written for it.
   void wake();
 
   /// Runs `work` while the kernel is out. It may change the directory.
   void paused(const std::function<void(directory&)>& work);
 
-  [[nodiscard]] partition_statistics statistics(u32& open_requests);
+  [[nodiscard]] partition_statistics statistics(mailwarp::statistics& totals, u32& open_requests);
 
   /// Ends the kernel for good. Returns false if it may still be using this object's memory.
   [[nodiscard]] bool retire() noexcept;
@@ -50,7 +53,9 @@ class partition {
   void stop_kernel();
   void launch_if_needed();
   void check_progress_at_limit();
-  [[nodiscard]] error mail_limit_error(u64 who, const char* what) const;
+  void open_heap(const layout& plan, const options& settings);
+  [[nodiscard]] std::array<page_supply*, 2> supplies() { return {&pages_, heap_ ? &*heap_ : nullptr}; }
+  [[nodiscard]] error limit_error(u64 shortage) const;
   [[nodiscard]] std::vector<ledger> read_ledgers() const;
 
   u32 index_;
@@ -62,12 +67,15 @@ class partition {
   buffer signals_;
   partition_view view_{};
   page_supply pages_;
+  std::optional<page_supply> heap_;
+  bool has_timers_;
   host_link host_;
   std::vector<link_end> links_;
   doorbell bell_;
 
   std::mutex mutex_;  // Held to launch, watch or pause the kernel.
   std::atomic<bool> running_ = false;
+  std::atomic<clock::time_point> timer_due_ = clock::time_point::max();
   clock::time_point last_watched_;
   clock::time_point last_checked_;
   duration resident_for_{};

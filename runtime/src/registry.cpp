@@ -1,6 +1,8 @@
 // The registry's tables: adding actors to them, and handing them to the partitions.
 #include "registry.hpp"
 
+#include <mailwarp/device/record.hpp>
+
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -42,6 +44,24 @@ registry::registry(const layout& plan, std::deque<partition>& partitions, catalo
     held.places.values.resize(port_ids);
     held.shared.values.push_back(0);  // For a default `shared<T>`, which is empty.
   }
+  if (plan.features.spawnable_types != 0) add_dynamic_ids();
+}
+
+/// Bundles go to all the system's workers in rotation, as `heap` expects.
+void registry::add_dynamic_ids() {
+  for (u32 bundle = 0, owner = 0, worker = 0; bundle < dynamic_bundles; ++bundle) {
+    owners_[dynamic_grain].push_back(static_cast<u8>(owner));
+    for (u32 here = 0; here < plan_.partitions(); ++here) holdings_[here].bins[dynamic_grain].values.push_back(static_cast<u16>(plan_.bin_for(here, owner, worker)));
+    worker = (worker + 1) % plan_.workers[owner];
+    if (worker == 0) owner = (owner + 1) % plan_.partitions();
+  }
+}
+
+void registry::set_dead_letter_observer(handle observer) {
+  const std::scoped_lock lock(mutex_);
+  dead_letter_observer_ = observer;
+  has_news_ = true;
+  publish_locked();
 }
 
 handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states,
@@ -64,7 +84,7 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
 extent registry::check_size(const actor_type& type, std::size_t count, std::size_t memory) const {
   if (memory > max_memory)
     reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
-  const std::size_t stride = memory == 0 ? type.state_bytes : memory_offset(memory_offset(type.state_bytes) + memory);
+  const std::size_t stride = memory == 0 ? type.record_bytes : memory_offset(memory_offset(type.record_bytes) + memory);
   const double bytes = static_cast<double>(count) * static_cast<double>(stride);
   if (bytes > 1 << 26) {  // Asking costs more than a small spawn does.
     double free = 0;
@@ -179,6 +199,7 @@ void registry::publish_locked() {
     if (index == plan_.partitions()) return;
     partitions_[index].paused([&](directory& actors) {
       actors = holdings_[index].upload(partitions_[index].hardware());
+      actors.dead_letter_observer = dead_letter_observer_;
       from(index + 1);
     });
   };
@@ -189,7 +210,7 @@ void registry::publish_locked() {
 void registry::add_statistics(u32 partition, partition_statistics& into) const {
   const auto lock = reading();
   const holdings& held = holdings_[partition];
-  into.actors = held.actors;
+  into.actors += held.actors;
   into.actor_bytes = held.records.bytes() + held.places.bytes() + held.shared.bytes();
   for (u32 grain = 0; grain < grains; ++grain)
     into.actor_bytes += held.bins.at(grain).bytes() + held.extents.at(grain).bytes();

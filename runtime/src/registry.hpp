@@ -19,6 +19,7 @@ class registry {
   handle spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states, std::size_t step,
                const spawn_options& how);
   u32 share(std::span<const std::byte> data);
+  void set_dead_letter_observer(handle observer);
   void publish();
 
   void check(std::span<const handle> receivers) const;
@@ -57,6 +58,11 @@ class registry {
   [[nodiscard]] u32 vacant_id(const actor_type& type, const extent& shape, chosen_partitions chosen);
   [[nodiscard]] u32 add_ids(const actor_type& type, u32 count, extent shape, const chosen_partitions& chosen);
   [[nodiscard]] std::vector<u64> allocate(const std::vector<std::size_t>& bytes);
+  void add_dynamic_ids();
+  [[nodiscard]] bool is_dynamic(u32 id) const { return plan_.features.spawnable_types != 0 && id >= first_dynamic_id; }
+  /// Pauses the partition of an actor that a handler spawned, and gives `use` its record and its memory's size.
+  void visit_dynamic(handle actor, const std::function<void(device&, u64 record, u32 memory_bytes)>& use) const;
+  void copy_dynamic(record_range records, std::size_t width, std::byte* into, const std::byte* from);
   void check_locked(handle receiver) const;
   [[nodiscard]] std::size_t check_range(record_range records, std::size_t width) const;
   void stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from, std::size_t step);
@@ -80,6 +86,7 @@ class registry {
 
   mutable std::shared_mutex mutex_;
   std::atomic<bool> has_news_ = true;
+  handle dead_letter_observer_;
   spreader spreader_;
   std::array<std::vector<u8>, grains> owners_;                // By bundle.
   std::array<std::vector<const actor_type*>, grains> types_;  // By extent; null for the host's ids.

@@ -1,4 +1,6 @@
 // The registry's checks of refs, and its reads and writes of actors' records.
+#include <mailwarp/device/heap.hpp>
+
 #include "registry.hpp"
 #include "text.hpp"
 
@@ -7,10 +9,18 @@ namespace {
 
 constexpr std::size_t staged_bytes = std::size_t{1} << 22;
 
+/// Where in a record the state or the memory starts. Throws if it is narrower than `width`.
+std::size_t field_offset(const actor_type& type, std::size_t memory_bytes, record_range records, std::size_t width) {
+  const std::size_t room = records.is_memory ? memory_bytes : type.state_bytes;
+  if (width > room) reject("{} bytes for each actor are more than the {} that it has", width, room);
+  return records.is_memory ? memory_offset(type.record_bytes) : 0;
+}
+
 }  // namespace
 
 void registry::check_locked(handle receiver) const {
   if (receiver.id == 0) reject("the ref is null");
+  if (is_dynamic(receiver.id) && names_.owner_of(receiver.handler()) != nullptr) return;
   const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
   const bool exists = extent_of(receiver.id) < types.size();
   const actor_type* const type = exists ? types[extent_of(receiver.id)] : nullptr;
@@ -28,7 +38,41 @@ void registry::check(std::span<const handle> receivers) const {
 std::size_t registry::memory_bytes(handle receiver) const {
   const auto lock = reading();
   check_locked(receiver);
+  if (is_dynamic(receiver.id)) {
+    u32 bytes = 0;
+    visit_dynamic(receiver, [&](device&, u64, u32 memory_bytes) { bytes = memory_bytes; });
+    return bytes;
+  }
   return holdings_[0].on_host().storage_of(receiver.id).memory_bytes;
+}
+
+void registry::visit_dynamic(handle actor, const std::function<void(device&, u64, u32)>& use) const {
+  partition& home = partitions_[partition_of(actor.id)];
+  home.paused([&](directory&) {
+    const auto fetch = [&](auto& into, const void* from, std::size_t bytes) { home.hardware().copy(&into, from, {bytes}); };
+    u64 address = 0;
+    slab owner{};
+    control controls{};
+    fetch(address, home.dynamic().slabs + bundle_of(actor.id), sizeof address);
+    if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
+    const bool exists = actor.id - owner.first_id < owner.count;
+    const u64 record = owner.address(actor.id % dynamic_bundle);
+    if (exists) fetch(controls, pointer_to<control>(record + names_.owner_of(actor.handler())->control_offset), offsetof(control, watchers));
+    if (!exists || (controls.life & ~control::started) != actor.generation() << control::generation_shift) {
+      throw make_error(errc::stopped, "actor {} has stopped", names_.name(actor));
+    }
+    use(home.hardware(), record, controls.memory_bytes);
+  });
+}
+
+void registry::copy_dynamic(record_range records, std::size_t width, std::byte* into, const std::byte* from) {
+  publish();
+  const auto lock = reading();
+  check_locked(records.first);
+  visit_dynamic(records.first, [&](device& hardware, u64 record, u32 memory_bytes) {
+    const u64 field = record + field_offset(*names_.owner_of(records.first.handler()), memory_bytes, records, width);
+    if (width != 0) into != nullptr ? hardware.copy(into, pointer_to<void>(field), {width}) : hardware.copy(pointer_to<void>(field), from, {width});
+  });
 }
 
 /// Returns where in a record the range starts.
@@ -38,10 +82,7 @@ std::size_t registry::check_range(record_range records, std::size_t width) const
   const id_range group = actors.group_of(records.first.id);
   if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size)
     reject("the group does not belong to this system");
-  const std::size_t state_bytes = types_.at(grain_of(records.first.id))[extent_of(records.first.id)]->state_bytes;
-  const std::size_t room = records.is_memory ? actors.storage_of(records.first.id).memory_bytes : state_bytes;
-  if (width > room) reject("{} bytes for each actor are more than the {} that it has", width, room);
-  return records.is_memory ? memory_offset(state_bytes) : 0;
+  return field_offset(*types_.at(grain_of(records.first.id))[extent_of(records.first.id)], actors.storage_of(records.first.id).memory_bytes, records, width);
 }
 
 void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from,
@@ -61,6 +102,7 @@ void registry::stage(record_range records, std::size_t offset, std::size_t width
 
 void registry::write(record_range records, std::size_t width, const std::byte* from) {
   if (records.count == 0) return;
+  if (is_dynamic(records.first.id)) return copy_dynamic(records, width, nullptr, from);
   const std::scoped_lock lock(mutex_);
   const std::size_t offset = check_range(records, width);
   if (width == 0) return;
@@ -71,6 +113,7 @@ void registry::write(record_range records, std::size_t width, const std::byte* f
 
 void registry::read(record_range records, std::size_t width, std::byte* into) {
   if (records.count == 0) return;
+  if (is_dynamic(records.first.id)) return copy_dynamic(records, width, into, nullptr);
   publish();
   const auto lock = reading();
   const std::size_t offset = check_range(records, width);

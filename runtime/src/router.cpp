@@ -48,7 +48,7 @@ void router::serve(u32 index) {
       if (traffic == activity::moved) {
         idle.reset();
       } else if (!running && traffic == activity::none) {
-        mine.bell().wait(forever);
+        mine.bell().wait(mine.until_timer());
         idle.reset();
       } else if (!idle.spin()) {
         mine.bell().wait(nap);

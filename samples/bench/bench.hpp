@@ -45,5 +45,6 @@ inline constexpr u32 timed_runs = 3;
 
 [[nodiscard]] std::vector<row> token_rows();
 [[nodiscard]] std::vector<row> request_rows();
+[[nodiscard]] std::vector<row> model_rows();
 
 }  // namespace samples::bench

@@ -24,6 +24,10 @@ class device_array {
     data_.reset(memory);
   }
 
+  explicit device_array(const std::vector<T>& values) : device_array(values.size()) {
+    require(cudaMemcpy(get(), values.data(), size_ * sizeof(T), cudaMemcpyHostToDevice));
+  }
+
   [[nodiscard]] T* get() const { return data_.get(); }
   void fill_bytes(int value) const { require(cudaMemset(get(), value, size_ * sizeof(T))); }
 

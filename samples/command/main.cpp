@@ -5,7 +5,10 @@
 
 #include "command/output.hpp"
 #include "functors/functors.hpp"
+#include "graph/graph.hpp"
 #include "ring_buffers/ring_buffers.hpp"
+#include "savina/savina.hpp"
+#include "skynet/skynet.hpp"
 #include "tokens/tokens.hpp"
 
 namespace samples {
@@ -97,6 +100,22 @@ class command {
     add_number(hops, "--tokens", tokens_.tokens, "In flight at once", 0);
     add_number(hops, "--hops", tokens_.hops, "Of each token", 0, tokens::max_hops);
     hops.add_flag("--hot", tokens_.hot, "Send 1% of the hops to one actor");
+
+    CLI::App& tree = add_sample("skynet", "A tree of actors that spawns itself and sums its leaves", tree_);
+    add_number(tree, "--leaves", tree_.leaves, "Actors at the bottom");
+    add_number(tree, "--fan-out", tree_.fan_out, "Children of each parent", 2, 1U << 16);
+
+    CLI::App& suite = add_sample("savina", "A program of the Savina benchmark suite", savina_);
+    suite.add_option("NAME", savina_.name)->required()->check(CLI::IsMember(savina::names()));
+    add_number(suite, "--size", savina_.size, "Default: the suite's usual size")->default_str("");
+    add_number(suite, "--copies", savina_.copies, "Independent copies that run at once", 1, 1U << 20);
+
+    CLI::App& search = add_sample("graph", "Search a graph, with one actor for each vertex", graph_);
+    search.add_option("ALGORITHM", graph_.algorithm)->required()->check(CLI::IsMember({"bfs", "sssp", "components"}));
+    search.add_option("FILE", graph_.path, "Matrix Market, DIMACS or an edge list")->required();
+    add_number(search, "--source", graph_.source, "An id from the file. Default: the lowest", 0, ~u64{0});
+    search.add_flag("--undirected", graph_.undirected, "Follow edges both ways");
+    search.add_option("--output", graph_.output, "Write each vertex's id and result")->type_name("FILE");
   }
 
   void add_bench() {
@@ -126,6 +145,9 @@ class command {
   ring_buffers::job rings_;
   functors::job farm_;
   tokens::job tokens_;
+  skynet::job tree_;
+  savina::job savina_;
+  graph::job graph_;
   std::vector<std::string> filters_;
 };
 

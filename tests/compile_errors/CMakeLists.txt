@@ -25,6 +25,8 @@ add_mistake(too_large mistakes.cpp "larger than 256 bytes")
 add_mistake(not_trivially_copyable mistakes.cpp "must be trivially copyable")
 add_mistake(step_captures_reference mistakes.cpp "must capture values only")
 add_mistake(step_captures_this mistakes.cpp "must capture values only")
+add_mistake(stop_without_feature mistakes.cpp "uses = mw::life_cycle")
+add_mistake(timer_without_feature mistakes.cpp "uses = mw::timers")
 
 if(MAILWARP_HAS_CUDA)
   configure_file(mistakes.cpp mistakes.cu COPYONLY)

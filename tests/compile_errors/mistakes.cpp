@@ -44,6 +44,12 @@ struct subject {
 #ifdef MISTAKE_step_captures_this
     mw::generate(cx, mw::memory<long>(cx), [this](auto) { return ++hits; });
 #endif
+#ifdef MISTAKE_stop_without_feature
+    cx.stop();
+#endif
+#ifdef MISTAKE_timer_without_feature
+    cx.send_after(mw::seconds(1), cx.self(), poke{});
+#endif
 #ifdef MISTAKE_host_only_call
     hits += std::rand();
 #endif

@@ -52,6 +52,21 @@ MAILWARP_INLINE constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+template <std::size_t Size>
+struct blank_bytes {
+  unsigned char bytes[Size] = {};
+};
+
+/// A `T` of zeros, whatever its constructors.
+template <class T>
+MAILWARP_INLINE T blank() { return __builtin_bit_cast(T, blank_bytes<sizeof(T)>{}); }
+
+MAILWARP_INLINE constexpr u64 scatter_bits(u64 x) {
+  x = (x ^ x >> 32) * 0xd6e8feb86659fd93U;
+  x = (x ^ x >> 32) * 0xd6e8feb86659fd93U;
+  return x ^ x >> 32;
+}
+
 /// Addresses travel as integers where they share a word with flags, or must not look like pointers.
 template <class T>
 MAILWARP_INLINE T* pointer_to(u64 address) {

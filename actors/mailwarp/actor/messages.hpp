@@ -34,6 +34,8 @@ using reply_value = std::conditional_t<std::is_void_v<typename Request::reply>, 
 enum class outcome : u32 {
   replied,
   failed,  ///< The handler called `cx.fail`.
+  stopped,  ///< The actor had stopped.
+  timed_out,
 };
 
 /// What an asker receives. `value` means something only if `ok()`.

@@ -8,11 +8,6 @@
 namespace mailwarp {
 namespace detail {
 
-template <std::size_t Size>
-struct blank_bytes {
-  unsigned char bytes[Size] = {};
-};
-
 // This is a constant expression only if the type holds no pointer or reference.
 template <class T>
 MAILWARP_FN constexpr bool can_cast_from_bytes() {
@@ -105,6 +100,7 @@ MAILWARP_FN void send_each(Context& cx, u32 count, Function function) {
   cx.team_lanes().each_in_turn(
       count, function, [](const auto& mail) { return mail.to.handle.id; },
       [&](const auto& mail) { cx.send_from_lane(mail); });
+  cx.share_outbox();
 }
 
 }  // namespace mailwarp

@@ -25,6 +25,15 @@ struct warp_lane_set {
     __syncwarp();
   }
 
+  template <class Function>
+  __device__ __forceinline__ static auto once(Function function) {
+    decltype(function()) result{};
+    __syncwarp();
+    if (leads()) result = function();
+    __syncwarp();
+    return cub::ShuffleIndex<warp_lanes>(result, 0, all_lanes);
+  }
+
   template <class Make, class Key, class Use>
   __device__ __forceinline__ void each_in_turn(u32 count, Make make, Key key, Use use) const {
     __syncwarp();
@@ -61,6 +70,7 @@ template <u32 Batch>
 class block_team {
  public:
   using space_type = workspace<Batch>;
+  static constexpr bool tunes_long_chains = true;
   template <u32 Lanes>
   using lane_set = std::conditional_t<Lanes == 1, looped_lanes<1>, warp_lane_set>;
 
@@ -92,8 +102,37 @@ class block_team {
 
   __device__ static u32 add(u32& counter, u32 amount) { return atomicAdd(&counter, amount); }
   __device__ static void add(u64& counter, u64 amount) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(&counter), amount);
+    atomicAdd(as_wide(counter), amount);
   }
+  __device__ static void lower(u64& place, u64 value) {
+    if (value < place) atomicMin(as_wide(place), value);
+  }
+  __device__ static u32 claim(u32& place, u32 vacant, u32 value) {
+    const u32 seen = *static_cast<volatile u32*>(&place);
+    return seen != vacant ? seen : atomicCAS(&place, vacant, value);
+  }
+
+  /// The lanes that share a place fold their values as a tree first, so that one of them contends for it.
+  template <class Combine>
+  __device__ __forceinline__ static void fold_into(half_word& place, u64 value, u64& count, Combine combine) {
+    const u32 active = __activemask();
+    const u32 peers = __match_any_sync(active, static_cast<u32>(address_of(&place)));
+    const u32 lower_lanes = (1U << warp_lane_set::lane()) - 1;
+    u32 later = peers & ~lower_lanes << 1;
+    for (auto rank = static_cast<u32>(__popc(peers & lower_lanes)); __any_sync(active, later != 0) != 0; rank /= 2) {
+      const u64 next = __shfl_sync(active, value, __ffs(static_cast<int>(later)) - 1);
+      if (later != 0) value = combine(value, next);
+      later &= __ballot_sync(active, rank % 2 == 0);
+    }
+    if ((active & lower_lanes) == 0) add(count, static_cast<u64>(__popc(active)));
+    if ((peers & lower_lanes) != 0) return;
+    u64 seen = *static_cast<volatile half_word*>(&place);
+    for (u64 expected = ~seen; seen != expected;) {
+      expected = seen;
+      seen = atomicCAS(as_wide(place), expected, combine(expected, value));
+    }
+  }
+
   __device__ static u32 exchange(u32& place, u32 value) { return atomicExch(&place, value); }
 
   template <class Function>
@@ -169,6 +208,8 @@ class block_team {
  private:
   static constexpr u32 polled = 2;  // One sector. Over PCIe, a wider poll is a slower one.
   static constexpr u32 per_thread = Batch / block_threads;
+
+  __device__ static auto* as_wide(u64& value) { return reinterpret_cast<unsigned long long*>(&value); }
 
   /// `first` and `rest`, which lie end to end.
   __device__ static u32* keys_in(space_type& space) {

@@ -4,6 +4,7 @@
 // bundles of 16^g. So a small group spreads actor by actor, and a large one needs only a small table.
 #pragma once
 
+#include <mailwarp/actor/refs.hpp>
 #include <mailwarp/device/platform.hpp>
 
 namespace mailwarp::detail {
@@ -15,7 +16,9 @@ inline constexpr u32 ids_per_grain = 1U << grain_shift;
 // The first ids of grain 0 are the host's.
 inline constexpr u32 future_port = 1;
 inline constexpr u32 fault_port = 2;
-inline constexpr u32 first_user_port = 3;
+inline constexpr u32 log_port = 3;
+inline constexpr u32 closed_port = 4;
+inline constexpr u32 first_user_port = 5;
 inline constexpr u32 port_ids = 1U << 16;
 
 MAILWARP_INLINE constexpr u32 grain_of(u32 id) { return id >> grain_shift; }
@@ -23,6 +26,20 @@ MAILWARP_INLINE constexpr u32 bundle_shift(u32 grain) { return 4 * grain; }
 MAILWARP_INLINE constexpr u32 extent_shift(u32 grain) { return greater(bundle_shift(grain), 4U); }
 MAILWARP_INLINE constexpr u32 bundle_of(u32 id) { return id % ids_per_grain >> bundle_shift(grain_of(id)); }
 MAILWARP_INLINE constexpr u32 extent_of(u32 id) { return id % ids_per_grain >> extent_shift(grain_of(id)); }
+
+// In a system whose handlers spawn actors, the last grain is theirs. Each worker's first bundle is its nursery.
+inline constexpr u32 dynamic_grain = grains - 1;
+inline constexpr u32 first_dynamic_id = dynamic_grain << grain_shift;
+inline constexpr u32 dynamic_bundle = 1U << bundle_shift(dynamic_grain);
+inline constexpr u32 dynamic_bundles = ids_per_grain / dynamic_bundle;
+
+/// One of the ids of some worker's nursery. Consecutive turns spread evenly, whatever their stride.
+MAILWARP_INLINE u32 nursery_id(u64 turn, u32 workers) {
+  return first_dynamic_id + static_cast<u32>((scatter_bits(turn) >> 32) * workers * dynamic_bundle >> 32);
+}
+
+/// The shared data that holds the singletons' refs.
+inline constexpr u32 singletons_slot = 1;
 
 struct alignas(16) record_array {
   u64 records = 0;  ///< The address of the first record that is in this partition.
@@ -35,14 +52,11 @@ struct alignas(8) id_range {
   u32 size = 0;
 };
 
-/// One bundle, or 16 ids of grain 0. An actor's record is its state, then its memory.
+/// One bundle, or 16 ids of grain 0. 
 struct extent {
   record_array storage;
   id_range group;  ///< Empty for actors that were spawned one by one.
 };
-
-/// Where memory starts in a record.
-MAILWARP_INLINE constexpr std::size_t memory_offset(std::size_t state_bytes) { return (state_bytes + 15) / 16 * 16; }
 
 /// The tables of one grain. Their addresses are moved back, so that a shifted id is an index.
 struct alignas(16) shelf {
@@ -61,6 +75,7 @@ struct directory {
   shelf shelves[grains];
   const u8* places;   ///< By id of grain 0: which of its extent's records is the actor's.
   const u64* shared;  ///< The addresses of shared data.
+  handle dead_letter_observer;
 
   /// An id that no actor has goes to the host, which reports it.
   [[nodiscard]] MAILWARP_INLINE u32 bin_of(u32 id) const {

@@ -34,12 +34,21 @@ MAILWARP_INLINE bool is_last(const word& w) {
   return is_first(w) ? length_of(w) == 1 : position_of(w) + 1 == w.tag / length_values % length_values;
 }
 
+/// No actor has this generation. It marks words that a worker cannot simply put in a batch.
+inline constexpr u32 marked_generation = (1U << handle::generation_bits) - 1;
+inline constexpr u32 mark = marked_generation << handle::handler_bits;
+MAILWARP_INLINE bool is_marked(const word& w) { return (w.tag & mark) == mark; }
+
+/// The first 8 bytes of a body.
+MAILWARP_INLINE half_word& body_in(word& first) { return reinterpret_cast<half_word*>(&first)[1]; }
+MAILWARP_INLINE u64 body_of(const word& first) { return first.data[1] | u64{first.data[2]} << 32; }
+
 /// The word that ends a page and names the next. No message has its length.
 MAILWARP_INLINE word page_end(u64 next) {
-  return {(length_values - 1) << length_shift, {0, static_cast<u32>(next), static_cast<u32>(next >> 32)}};
+  return {(length_values - 1) << length_shift | mark, {0, static_cast<u32>(next), static_cast<u32>(next >> 32)}};
 }
 MAILWARP_INLINE bool is_page_end(const word& w) { return length_of(w) == length_values - 1; }
-MAILWARP_INLINE u64 page_after(const word& end) { return end.data[1] | u64{end.data[2]} << 32; }
+MAILWARP_INLINE u64 page_after(const word& end) { return body_of(end); }
 
 template <u32 Words>
 struct envelope {

@@ -4,7 +4,7 @@
 // front holds the warp actors' chains or, in a system without them, the chains of several messages.
 #pragma once
 
-#include <mailwarp/device/station.hpp>
+#include <mailwarp/device/combine.hpp>
 
 namespace mailwarp::detail {
 
@@ -35,6 +35,9 @@ class grouper {
     bool crowded = false;
     at_.team.for_each(gap, [&](u32 i) { crowded |= starts_message(i, gap) && !chain_by_list(i, gap); });
     crowded = at_.team.any(crowded);
+    if constexpr (messages_of<Program>::any_combines) {
+      if (crowded) combiner<Program, Team>(at_).merge_batch(gap, [&](u32 i) { return starts_message(i, gap); });
+    }
     if (crowded) chain_by_sorting(gap);
     at_.clear_lists();
     return crowded;
@@ -48,7 +51,7 @@ class grouper {
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
 
   [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
-    return Program::longest_message == 1 || length_of(space_.slots[i]) - 1 < gap - i;
+    return (messages_of<Program>::longest == 1 && !messages_of<Program>::any_combines) || length_of(space_.slots[i]) - 1 < gap - i;
   }
 
   MAILWARP_INLINE void list(u32 first, bool several) const {
@@ -105,7 +108,7 @@ class grouper {
   /// A team of one thread needs no grouping: it runs each list in turn, one message at a time.
   MAILWARP_INLINE void keep_arrival_order(u32 gap) const {
     for (u32 i = 0; i < gap && starts_message(i, gap);
-         i += Program::longest_message == 1 ? 1 : length_of(space_.slots[i])) {
+         i += messages_of<Program>::longest == 1 ? 1 : length_of(space_.slots[i])) {
       space_.next[i] = none;
       list(i, false);
     }

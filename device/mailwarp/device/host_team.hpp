@@ -47,6 +47,10 @@ struct looped_lanes {
     host_loop(random, count, function);
   }
 
+  /// Runs `function` on one lane, and gives every lane its result.
+  template <class Function>
+  [[nodiscard]] MAILWARP_INLINE static auto once(Function function) { return function(); }
+
   /// Calls `use(make(i))`; values with equal keys are used in the order of `i`.
   template <class Make, class Key, class Use>
   MAILWARP_INLINE void each_in_turn(u32 count, Make make, Key /*key*/, Use use) const {
@@ -73,6 +77,7 @@ void sort_indices(const u32* keys, u32 count, u16* order);
 class host_team {
  public:
   using space_type = workspace<2048>;
+  static constexpr bool tunes_long_chains = false;
   template <u32 Lanes>
   using lane_set = looped_lanes<Lanes>;
 
@@ -118,6 +123,16 @@ class host_team {
     const T old = place;
     place = value;
     return old;
+  }
+
+  MAILWARP_INLINE static void lower(u64& place, u64 value) { place = lesser(place, value); }
+  /// Stores `value` if the place holds `vacant`. Returns what it held.
+  MAILWARP_INLINE static u32 claim(u32& place, u32 vacant, u32 value) { return place == vacant ? exchange(place, value) : place; }
+  /// Combines `value` into the place, and counts that.
+  template <class Combine>
+  MAILWARP_INLINE static void fold_into(half_word& place, u64 value, u64& count, Combine combine) {
+    place = combine(place, value);
+    ++count;
   }
 
   template <class Function>

@@ -14,6 +14,15 @@ inline constexpr u32 max_bins = 384;
 /// An actor and one of its handlers in one word, for an error to name.
 MAILWARP_INLINE u64 culprit(handle receiver) { return u64{receiver.id} << 32 | receiver.handler(); }
 
+/// What a handler ran out of, as flags beside a culprit.
+struct shortage {
+  static constexpr u64 of_mail = 1U << 29;
+  static constexpr u64 of_heap = 1U << 30;
+  static constexpr u64 of_ids = 1U << 31;
+};
+
+inline constexpr u64 never = ~u64{0};
+
 /// A link's counts of words, in host memory. Each is written from one side, and only grows.
 struct link_counts {
   alignas(128) u64 written;    ///< By the exporter, or the host.
@@ -35,7 +44,7 @@ struct link_end {
   [[nodiscard]] MAILWARP_INLINE u32 lap(u64 number) const { return static_cast<u32>(~number >> size_shift & 1); }
 };
 
-/// In host memory. The fields of each half have one writer; all but the last two hold a launch's number.
+/// In host memory. The host writes the first two fields. The first four hold a launch's number.
 struct partition_signals {
   alignas(128) u32 stop;
   u32 abort;
@@ -43,7 +52,11 @@ struct partition_signals {
   alignas(128) u32 started;
   u32 ended;
   u64 quiet_at;   ///< Words imported, as of a moment when no credit was out.
-  u64 lost_mail;  ///< The culprit, if a handler found no page for its sends.
+  u64 shortage;
+  u64 timer_in;  ///< Nanoseconds from the launch's end to the first timer, or `never`.
+
+  /// By worker: how often its timers have fired. Each counts as one word written to the partition.
+  alignas(128) u64 firings[max_bins];
 };
 
 /// In the partition's own memory.
@@ -52,8 +65,10 @@ struct partition_counters {
   u64 imported = 0;
   alignas(128) u32 leave = 0;  ///< The launch that is to end.
   u32 departed = 0;
-  u64 lost_mail = 0;
+  u64 shortage = 0;
+  u64 next_due = never;  ///< Among the workers that have left.
   alignas(128) pool_counters pool;
+  alignas(128) pool_counters heap_pool;
 };
 
 /// A reader's place in an inbox.
@@ -73,6 +88,15 @@ struct ledger {
   i64 credit = 0;
   u64 handled = 0;
   u64 rounds = 0;         ///< Those that moved mail.
+  u64 next_due = never;  ///< No timer is due sooner.
+  u64 firings = 0;
+  u64 combined = 0;
+  u64 spawned = 0;
+  u64 stopped = 0;
+  u64 dead_letters = 0;
+  u32 copies_sent = 0;  ///< Of the multicast at the front of the spill.
+  u32 copies_received = 0;  ///< Of the message for a bundle at the front of the inbox.
+  u32 placements = 0;
   u64 held_for = 0;       ///< The culprit among mail that found no page in the pool.
   u32 open_requests = 0;  ///< Promises taken, less promises answered, modulo 2^32.
   u32 arrears = 0;        ///< Flags of `struct arrears`.
@@ -84,11 +108,30 @@ struct arrears {
   static constexpr u32 spilled = 2;  ///< Sends went past the outbox.
   static constexpr u32 unrun = 4;    ///< The batch has messages left.
   static constexpr u32 page_ended = 8;
+  static constexpr u32 timers_due = 16;
+  static constexpr u32 bundles = 32;  ///< The inbox may start with a message for a whole bundle.
+};
+
+struct slab;
+struct worker_heap;
+class timer_queue;
+
+/// Empty unless some actor type uses a feature.
+struct dynamic_view {
+  page_pool pages;
+  worker_heap* heaps;
+  slab** current_slabs;  ///< By worker, kind and size class.
+  slab** slabs;  ///< By bundle.
+  timer_queue* timers;
+  u32 kinds;
+  u32 first_worker;  ///< Counting all partitions' workers.
+  u32 all_workers;
 };
 
 struct partition_view {
   directory actors;
   page_pool pool;
+  dynamic_view dynamic;
   partition_counters* counters;
   partition_signals* signals;
   inbox* inboxes;  ///< By bin; the host's bin has `host_lanes` of them.

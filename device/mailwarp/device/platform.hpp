@@ -19,11 +19,15 @@ namespace atomics = cuda::std;
 template <class T>
 using partition_atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 template <class T>
+using team_atomic = cuda::atomic_ref<T, cuda::thread_scope_block>;
+template <class T>
 using system_atomic = cuda::atomic_ref<T, cuda::thread_scope_system>;
 #else
 namespace atomics = std;
 template <class T>
 using partition_atomic = std::atomic_ref<T>;
+template <class T>
+using team_atomic = std::atomic_ref<T>;
 template <class T>
 using system_atomic = std::atomic_ref<T>;
 #endif
@@ -33,6 +37,10 @@ using atomics::memory_order_acq_rel;
 using atomics::memory_order_acquire;
 using atomics::memory_order_relaxed;
 using atomics::memory_order_release;
+
+/// An atomic among the members of one team, in main memory.
+template <class T>
+MAILWARP_INLINE team_atomic<T> team_wide(T& value) { return team_atomic<T>(value); }
 
 /// An atomic among the workers of one partition.
 template <class T>

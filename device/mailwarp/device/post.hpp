@@ -4,62 +4,10 @@
 // send has spilled, the handler's later ones do too, and its actor waits until the spill is drained.
 #pragma once
 
-#include <mailwarp/device/workspace.hpp>
+#include <mailwarp/device/courier.hpp>
+#include <mailwarp/device/station.hpp>
 
 namespace mailwarp::detail {
-
-/// What `cx.fail` sends to the host.
-struct fault_report {
-  handle sender;
-  char text[120];
-};
-
-/// A handler cannot be suspended, so here alone device code waits for the host: for pages, with a deadline.
-MAILWARP_RARE inline void spill(const partition_view& home, u32 worker, const word* words, handle sender) {
-  constexpr u64 wait_for_growth_ns = 10'000'000'000;
-  constexpr u64 wait_at_limit_ns = 200'000'000;
-  const u32 count = length_of(words[0]);
-  auto lost_mail = partition_wide(home.counters->lost_mail);
-  u64 slots = no_page;
-  for (u64 start = 0;; relax()) {
-    if (lost_mail.load(memory_order_relaxed) != 0) return;
-    slots = home.spills[worker].reserve(count, home.pool);
-    if (slots != no_page) break;
-    if (start == 0) start = now_ns();
-    const bool at_limit = system_wide(home.pool.offer->is_final).load(memory_order_relaxed) != 0;
-    if (now_ns() - start > (at_limit ? wait_at_limit_ns : wait_for_growth_ns)) {
-      return lost_mail.store(culprit(sender), memory_order_relaxed);
-    }
-  }
-  MAILWARP_NO_UNROLL
-  for (u32 i = 0; i < count; ++i) store_word(words_at(slots) + i, words[i], lap_at(slots));
-}
-
-/// Packs a `fault_report` word by word, in few registers, since its callers must keep theirs clear.
-MAILWARP_RARE inline void spill_report(const partition_view& home, u32 worker, handle sender, const char* text) {
-  constexpr u32 words = codec<fault_report>::words;
-  static_assert(sizeof(fault_report::text) == (words - 1) * sizeof(word::data));
-  word packed[words];
-  packed[0] = codec<handle>::encode({fault_port, 0}, sender).words[0];
-  packed[0].tag = words << length_shift;
-  MAILWARP_NO_UNROLL
-  for (u32 i = 1; i < words; ++i) {
-    packed[i] = {later_tag(words, i), {}};
-    char* const part = reinterpret_cast<char*>(packed[i].data);
-    MAILWARP_NO_UNROLL
-    for (u32 k = 0; k < sizeof(word::data) && *text != 0; ++k) part[k] = *text++;
-  }
-  spill(home, worker, packed, sender);
-}
-
-/// The running handler, as far as rare paths need it.
-template <class Team>
-struct sender {
-  typename Team::space_type& space;
-  const partition_view& home;
-  u32 worker;
-  handle receiver;
-};
 
 /// One lane's way to send on behalf of the running handler.
 template <class Team>
@@ -67,34 +15,44 @@ class poster {
  public:
   /// The handler's message is at `slot`.
   /// With `defers`, labelling is left to the whole team, which shortens a long chain's serial loop.
-  MAILWARP_INLINE poster(const sender<Team>& from, u32 slot, bool defers) : from_(from), slot_(slot), defers_(defers) {}
+  MAILWARP_INLINE poster(const station<Team>& at, handle sender, u32 slot, bool defers) : at_(at), sender_(sender), slot_(slot), defers_(defers) {}
 
-  [[nodiscard]] MAILWARP_INLINE const sender<Team>& from() const { return from_; }
-  /// False once the round should run no more handlers.
-  [[nodiscard]] MAILWARP_INLINE bool has_room() const { return has_room_; }
+  [[nodiscard]] MAILWARP_INLINE const station<Team>& at() const { return at_; }
+  [[nodiscard]] MAILWARP_INLINE handle sender() const { return sender_; }
+  /// Then the round should run no more of this lane's handlers.
+  [[nodiscard]] MAILWARP_INLINE bool has_spilled() const { return has_spilled_; }
 
-  MAILWARP_INLINE void take_slots(u32 words) { free_words_ = words; }
+  /// Lets a first send overwrite the handler's message, which has this many words.
+  MAILWARP_INLINE void offer_slots(u32 words) { free_words_ = has_sent_ ? 0 : words; }
+
+  /// Before all lanes send: none has the message's slots, and all spill if one has.
+  MAILWARP_INLINE void share(bool any_has_spilled) {
+    close_slots();
+    has_spilled_ = any_has_spilled;
+  }
+
+  [[nodiscard]] MAILWARP_INLINE courier slow_way() {
+    close_slots();
+    has_spilled_ = true;
+    return {at_.home, at_.index, sender_, at_.space.has_spilled};
+  }
 
   template <u32 Words>
   MAILWARP_INLINE void post(envelope<Words> mail) {
-    const u32 target = target_of(mail.words[0]);
-    auto& space = from_.space;
-    // Mail for nobody goes to the host, to name its sender there. That takes no branch.
-    mail.words[0].data[1] = target == 0 ? from_.receiver.id : mail.words[0].data[1];
-    mail.words[0].data[2] = target == 0 ? from_.receiver.key : mail.words[0].data[2];
+    auto& space = at_.space;
+    const u32 room = at_.home.outbox_words;
+    mail.words[0] = readdressed(mail.words[0], receiver_in(mail.words[0]), sender_);
     const bool in_place = Words <= free_words_;
-    free_words_ = 0;
-    const u32 start = in_place ? slot_ : Team::add(space.posted, Words);
-    if (!in_place && start > from_.home.outbox_words - Words) {
-      if (start <= from_.home.outbox_words) space.kept = start;
+    close_slots();
+    const u32 start = in_place ? slot_ : has_spilled_ ? 0 : Team::add(space.posted, Words);
+    if (!in_place && (has_spilled_ || start > room - Words)) {
+      if (!has_spilled_ && start <= room) space.kept = start;
       const envelope<Words> copy = mail;  // Keeps `mail` in registers on the usual path.
-      spill(from_.home, from_.worker, copy.words, from_.receiver);
-      has_room_ = false;
-      return;
+      return slow_way().send_words(copy.words);
     }
     label first{label::pending, static_cast<u16>(slot_)};
     if (!defers_) {
-      const u32 bin = from_.home.actors.bin_of(target);
+      const u32 bin = at_.home.actors.bin_of(target_of(mail.words[0]));
       first = {static_cast<u16>(bin), static_cast<u16>(Team::add(space.bin_sizes[bin], Words))};
     }
     MAILWARP_UNROLL
@@ -104,22 +62,38 @@ class poster {
     }
   }
 
-  /// Takes the way of a send that is too long for any outbox, and so do the handler's later sends.
-  MAILWARP_INLINE void report(const char* text) {
-    const u32 room = from_.home.outbox_words;
-    const u32 start = Team::add(from_.space.posted, room + 1);
-    if (start <= room) from_.space.kept = start;
-    spill_report(from_.home, from_.worker, from_.receiver, text);
-    free_words_ = 0;
-    has_room_ = false;
+  /// With `may_defer`, a list must stay as it is until the actor's next handler.
+  template <u32 Words>
+  MAILWARP_INLINE void post_to_many(const receivers& to, const envelope<Words>& mail, bool may_defer) {
+    constexpr u32 few = 16;
+    u32 done = 0;
+    // Mail for whole bundles keeps out of the outbox, where combining could not see whom it is for.
+    if (to.count <= few && to.step <= 1) {
+      MAILWARP_NO_UNROLL
+      for (; done < to.count && !has_spilled_; ++done) {
+        envelope<Words> copy = mail;
+        copy.words[0] = readdressed(mail.words[0], to[done], sender_);
+        post(copy);
+      }
+    }
+    if (done == to.count) return;
+    const envelope<Words> copy = mail;
+    slow_way().send_to_many(to.after(done), copy.words, may_defer);
   }
 
  private:
-  sender<Team> from_;
+  MAILWARP_INLINE void close_slots() {
+    has_sent_ = true;
+    free_words_ = 0;
+  }
+
+  const station<Team>& at_;
+  handle sender_;
   u32 slot_;
   u32 free_words_ = 0;
   bool defers_;
-  bool has_room_ = true;
+  bool has_sent_ = false;
+  bool has_spilled_ = false;
 };
 
 }  // namespace mailwarp::detail

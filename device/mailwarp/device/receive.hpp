@@ -24,20 +24,29 @@ struct ring_source {
   [[nodiscard]] MAILWARP_INLINE u32 lap(u32 i) const { return link.lap(start + i); }
 };
 
+/// What ends a batch, besides a word that is not ready. Each includes the ones before it.
+enum class stop_at : u8 { page_end, multicasts, bundles };
+
+template <stop_at Stop>
+MAILWARP_INLINE bool stops(const word& w) {
+  if constexpr (Stop == stop_at::page_end) return is_page_end(w);
+  return is_marked(w) && (Stop == stop_at::bundles || target_of(w) == 0);
+}
+
 struct no_visit {
   MAILWARP_INLINE void operator()(u32 /*index*/, const word& /*ready*/) const {}
 };
 
-/// Copies up to `count` words, and returns how many come before the first that is not ready or ends the
-/// page. Calls `visit` for ready words, and so possibly for some past that gap. Ends in a barrier.
-template <class Team, class Source, class Visit = no_visit>
+/// Copies up to `count` words, and returns how many come before the first that is not ready or stops
+/// the batch. Calls `visit` for ready words, and so possibly for some past that gap. Ends in a barrier.
+template <stop_at Stop, class Team, class Source, class Visit = no_visit>
 MAILWARP_INLINE u32 gather(Team& team, const Source& from, word* into, u32 count, u32 patience, Visit visit = {}) {
   const auto ready = [&](u32 i, const word& w) { return w.lap() == from.lap(i); };
   return team.first_false(
       count, patience, [&](u32 i) { return load_word(from.slot(i), from.lap(i), from.backlog); }, ready,
       [&](u32 i, const word& w) {
         into[i] = w;
-        const bool is_mail = ready(i, w) && !is_page_end(w);
+        const bool is_mail = ready(i, w) && !stops<Stop>(w);
         if (is_mail) visit(i, w);
         return is_mail;
       });
@@ -45,19 +54,20 @@ MAILWARP_INLINE u32 gather(Team& team, const Source& from, word* into, u32 count
 
 struct receipt {
   u32 words;  ///< Of whole messages.
-  bool page_ended;
+  bool page_ended = false;
+  bool met_mark = false;
 };
 
 template <class Source>
 MAILWARP_INLINE receipt receipt_for(const Source& from, const word* gathered, u32 count, u32 gap) {
-  if (gap < count && gathered[gap].lap() == from.lap(gap)) return {gap, true};
-  if (gap == 0 || is_last(gathered[gap - 1])) return {gap, false};
-  return {gap - 1 - position_of(gathered[gap - 1]), false};
+  if (gap < count && gathered[gap].lap() == from.lap(gap)) return {gap, is_page_end(gathered[gap]), !is_page_end(gathered[gap])};
+  if (gap == 0 || is_last(gathered[gap - 1])) return {gap};
+  return {gap - 1 - position_of(gathered[gap - 1])};
 }
 
-template <class Team, class Source>
+template <stop_at Stop = stop_at::page_end, class Team, class Source>
 MAILWARP_INLINE receipt receive(Team& team, const Source& from, word* into, u32 count, u32 patience) {
-  return receipt_for(from, into, count, gather(team, from, into, count, patience));
+  return receipt_for(from, into, count, gather<Stop>(team, from, into, count, patience));
 }
 
 /// Writes the words of a page from `slot` on, which no writer will.
@@ -75,11 +85,11 @@ MAILWARP_INLINE void finish_page(const station<Team>& at, inbox& box, cursor pla
 }
 
 /// Receives up to `most` words from the inbox at `place`, and moves `place` past them.
-template <class Team>
+template <stop_at Stop = stop_at::page_end, class Team>
 MAILWARP_INLINE receipt receive_from(const station<Team>& at, inbox& box, cursor& place, word* into, u32 most,
                                      u32 patience) {
   const u32 count = lesser(most, at.home.pool.page_words - place.slot);
-  const receipt got = receive(at.team, page_source{place.slots()}, into, count, patience);
+  const receipt got = receive<Stop>(at.team, page_source{place.slots()}, into, count, patience);
   place.slot += got.words;
   if (got.page_ended) {
     const u64 next = page_after(into[got.words]);

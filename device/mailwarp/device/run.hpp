@@ -11,6 +11,28 @@
 
 namespace mailwarp::detail {
 
+/// Scattered stores are the scarcest thing in a round, and the compiler can see which fields no handler writes.
+template <class Actor>
+MAILWARP_INLINE void store_changes(Actor& stored, const Actor& before, const Actor& after) {
+#ifdef __CUDA_ARCH__
+  if constexpr (alignof(Actor) >= 4 && sizeof(Actor) > 8 && sizeof(Actor) <= 64) {
+    using unit = std::conditional_t<alignof(Actor) == 4, u32, u64>;
+    constexpr u32 units = sizeof(Actor) / sizeof(unit);
+    unit old_units[units];
+    unit new_units[units];
+    memcpy(old_units, &before, sizeof(Actor));
+    memcpy(new_units, &after, sizeof(Actor));
+    MAILWARP_UNROLL
+    for (u32 i = 0; i < units; ++i) {
+      if (new_units[i] != old_units[i]) reinterpret_cast<unit*>(&stored)[i] = new_units[i];
+    }
+    return;
+  }
+#endif
+  static_cast<void>(before);
+  new (&stored) Actor(after);
+}
+
 template <class Program, class Team>
 class runner {
  public:
@@ -34,6 +56,16 @@ class runner {
 
  private:
   static constexpr std::size_t largest_copied_state = 64;
+
+  /// A chain's own copy of `control::life`, and what has happened to it.
+  struct vitals {
+    u32 now = 0;
+    bool has_run = false;
+    bool has_ended = false;
+
+    [[nodiscard]] MAILWARP_INLINE u32 generation() const { return now >> control::generation_shift; }
+    [[nodiscard]] MAILWARP_INLINE bool is_alive(handle to) const { return (now & control::stopped) == 0 && to.generation() == generation(); }
+  };
 
   template <u32 Lanes>
   MAILWARP_INLINE void run_listed(u32 k) {
@@ -62,34 +94,109 @@ class runner {
 
   template <class Actor>
   MAILWARP_INLINE u32 run_actor(u32 first) {
-    const u32 id = target_of(at_.space.slots[first]);
-    const actor_home home(at_.home.actors, id);
-    Actor& record = *in_main_memory(pointer_to<Actor>(home.record));
-    if constexpr (std::is_empty_v<Actor> || (!warp_actor<Actor> && sizeof(Actor) > largest_copied_state)) {
-      return run_chain(record, id, home, first);
+    const residence<Actor> home(at_.home, target_of(at_.space.slots[first]));
+    const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
+    vitals life;
+    if constexpr (has_feature<Actor, life_cycle>) life.now = lanes.once([&] { return home.life(); });
+    u32 left = none;
+    if constexpr (std::is_empty_v<Actor>) {
+      Actor stateless = blank<Actor>();
+      left = run_chain(stateless, home, life, first);
+    } else if constexpr (!warp_actor<Actor> && sizeof(Actor) > largest_copied_state) {
+      left = run_chain(home.state(), home, life, first);
     } else {
-      Actor copy = record;
-      const u32 left = run_chain(copy, id, home, first);
-      at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { new (&record) Actor(copy); });
-      return left;
+      const Actor before = home.state();
+      Actor copy = before;
+      left = run_chain(copy, home, life, first);
+      if (!has_feature<Actor, life_cycle> || life.has_run) lanes.each(1, [&](u32) { store_changes(home.state(), before, copy); });
     }
+    if (life.has_ended && home.owner != nullptr) {
+      lanes.each(1, [&](u32) {
+        const handle ended = handle::make(home.id, 0, Program::template first_handler<Actor>);
+        heap::release(heap(at_.home, at_.index, ended), home.owner, home.id % dynamic_bundle, life.generation() + 1, control_offset<Actor>);
+      });
+    }
+    return left;
   }
 
   template <class Actor>
-  MAILWARP_INLINE u32 run_chain(Actor& self, u32 id, const actor_home& home, u32 i) {
-    constexpr u32 first_handler = Program::template first_handler<Actor>;
-    const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
+  MAILWARP_INLINE u32 run_chain(Actor& self, const residence<Actor>& home, vitals& life, u32 i) {
+    constexpr bool is_plain = control_bytes<Actor> == 0 && !warp_actor<Actor> && !is_nursery<Actor>;
+    if constexpr (Team::tunes_long_chains && is_plain) {
+      if (crowded_) return run_long_chain(self, home, life, i);
+    }
+    const bool defers = !(Team::tunes_long_chains && is_plain) && crowded_;
+    u32 slot = i;
     do {
-      const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
-      const word* const words = at_.space.slots + i;
-      const handle receiver{id, receiver_in(*words).key};
-      context<Actor, first_handler, Team> cx({{at_.space, at_.home, at_.index, receiver}, i, crowded_}, lanes, home);
-      i = at_.space.next[i];
-      dispatch(typename Actor::accepts{}, receiver.handler() - first_handler, self, cx, words);
-      handled_ += lanes.leads() ? 1 : 0;
-      stopped_ = lanes.any(!cx.has_room() || is_late);
+      stashed* const replayed = take_replay(home, life, i);
+      const word* const words = replayed != nullptr ? replayed->message() : at_.space.slots + i;
+      const u32 next = replayed != nullptr ? i : at_.space.next[i];
+      run_message(self, home, life, {*words, words, true, replayed != nullptr}, slot = i != none ? i : slot, defers);
+      if (replayed != nullptr) at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { heap::discard(replayed); });
+      i = next;
+      // An actor that has ended refuses its whole stash now, since its record is about to be reused.
+    } while ((i != none && !stopped_) || (has_feature<Actor, stash> && life.has_ended && home.controls().replay != nullptr));
+    return i;
+  }
+
+  /// Fetches each message during the handler before it, since a lane that runs alone waits for every load.
+  template <class Actor>
+  MAILWARP_INLINE u32 run_long_chain(Actor& self, const residence<Actor>& home, vitals& life, u32 i) {
+    word first = at_.space.slots[i];
+    u32 next = at_.space.next[i];
+    do {
+      const word message = first;
+      const u32 slot = i;
+      i = next;
+      first = at_.space.slots[i % Team::space_type::batch];
+      next = at_.space.next[i % Team::space_type::batch];
+      run_message(self, home, life, {message, at_.space.slots + slot}, slot, true);
     } while (i != none && !stopped_);
     return i;
+  }
+
+  template <class Actor>
+  MAILWARP_INLINE void run_message(Actor& self, const residence<Actor>& home, vitals& life, delivery mail, u32 slot, bool defers) {
+    const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
+    const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
+    const handle receiver{home.id, receiver_in(mail.first).key};
+    fault_report failure;
+    context<Program, Actor, Team> cx({at_, receiver, slot, defers}, lanes, home, failure);
+    if (has_feature<Actor, stash> && stopped_) cx.share_outbox(true);
+    if constexpr (has_feature<Actor, life_cycle>) {
+      mail.is_alive = life.is_alive(receiver);
+      life.has_run |= mail.is_alive;
+      if constexpr (has_start_hook<Actor>) {
+        if (mail.is_alive && (life.now & control::started) == 0) {
+          life.now |= control::started;
+          lanes.each(1, [&](u32) { team_wide(home.controls().life).store(life.now, memory_order_relaxed); });
+          self.on_start(cx);
+        }
+      }
+    }
+    mail.is_alive = mail.is_alive && !cx.is_stopping();
+    const bool is_mail = dispatch(handlers_of<Actor>{}, receiver.handler() - Program::template first_handler<Actor>, self, cx, mail);
+    if constexpr (has_feature<Actor, life_cycle>) {
+      if (cx.is_stopping()) {
+        if constexpr (has_stop_hook<Actor>) self.on_stop(cx);
+        cx.end_life();
+        life.now |= control::stopped;
+        life.has_ended = true;
+      }
+    }
+    handled_ += lanes.leads() && is_mail && mail.is_alive && !is_nursery<Actor> ? 1 : 0;
+    stopped_ = lanes.any(cx.has_spilled() || is_late) || (has_feature<Actor, stash> && stopped_);
+  }
+
+  /// The next message that was unstashed, which goes before the one in slot `i`.
+  template <class Actor>
+  MAILWARP_INLINE stashed* take_replay(const residence<Actor>& home, const vitals& life, u32 i) {
+    if (!has_feature<Actor, stash> || !(life.has_ended || life.is_alive(receiver_in(at_.space.slots[i])))) return nullptr;
+    return at_.team.template lanes<lanes_of<Actor>>().once([&] {
+      stashed* const first = home.controls().replay;
+      if (first != nullptr) home.controls().replay = first->next;
+      return first;
+    });
   }
 
   const station<Team>& at_;

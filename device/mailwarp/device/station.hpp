@@ -32,7 +32,8 @@ struct station {
       team.for_each(max_bins, [&](u32 bin) { space.bin_sizes[bin] = 0; });
       if (team.leads()) {
         space.books = books;
-        space.link_limit = space.front_runs = space.back_runs = space.binned = space.host_words = 0;
+        space.link_limit = space.front_runs = space.back_runs = space.has_spilled = space.binned = space.host_words = 0;
+        space.received = 0;
         space.view = {};
         space.most = home.batch_words;
       }
@@ -51,6 +52,8 @@ struct station {
     team.sync();
     if (team.leads()) {
       home.ledgers[index] = space.books;
+      auto next_due = partition_wide(home.counters->next_due);
+      for (u64 due = never; space.books.next_due < due && !next_due.compare_exchange_weak(due, space.books.next_due, memory_order_relaxed);) {}
       // Pairs with the warden's acquire.
       partition_wide(home.counters->departed).fetch_add(1, memory_order_release);
     }

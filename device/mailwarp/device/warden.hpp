@@ -21,6 +21,8 @@ class warden {
     if (report()) last_busy_ = now;
     if (all_left) {
       partition_wide(counters.departed).store(0, memory_order_relaxed);
+      const u64 due = partition_wide(counters.next_due).exchange(never, memory_order_relaxed);
+      system_wide(signals.timer_in).store(due == never ? never : due - lesser(due, now), memory_order_relaxed);
       // Pairs with the host's acquire, after which the partition's memory is the host's.
       system_wide(signals.ended).store(home_.launch, memory_order_release);
       return state::ended;
@@ -44,8 +46,8 @@ class warden {
     // In this order: words that were counted had been paid for, so with no credit out they are done with.
     const u64 imported = partition_wide(counters.imported).load(memory_order_acquire);
     const bool quiet = partition_wide(counters.credit).load(memory_order_acquire) == 0;
-    if (const u64 lost = partition_wide(counters.lost_mail).load(memory_order_relaxed)) {
-      system_wide(home_.signals->lost_mail).store(lost, memory_order_relaxed);
+    if (const u64 lost = partition_wide(counters.shortage).load(memory_order_relaxed)) {
+      system_wide(home_.signals->shortage).store(lost, memory_order_relaxed);
       return true;
     }
     if (quiet && imported == reported_) return false;

@@ -4,6 +4,7 @@
 // instructions and registers on messages.
 #pragma once
 
+#include <mailwarp/device/expand.hpp>
 #include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/group.hpp>
 #include <mailwarp/device/label.hpp>
@@ -24,19 +25,24 @@ class worker {
   MAILWARP_INLINE bool step() {
     const round_plan plan = space_.plan;
     bool crowded = false;
-    if (plan.arrears == 0) {
-      const u32 gap = gather_batch(plan);
+    if ((plan.arrears & unfinished) == 0) {
+      if ((plan.arrears & arrears::page_ended) != 0) return turn_page();
+      if constexpr (Program::has_timers) {
+        if ((plan.arrears & arrears::timers_due) != 0) return fire_timers();
+      }
+      const u32 gap = plan.arrears == 0 ? gather_batch(plan) : expand_batch(plan);
       if (gap == 0) return rest();
       crowded = grouper<Program, Team>(at_).group(gap);
       if (at_.team.leads()) advance();
-    } else if (plan.arrears == arrears::page_ended) {
-      return turn_page();
     }
     const bool is_retry = (plan.arrears & arrears::unsent) != 0;
     const bool runs = (plan.arrears & (arrears::unsent | arrears::spilled)) == 0;
     const bool is_left = runs && runner<Program, Team>(at_, handled_, crowded).run();
     const u32 used = runs ? slots_in_use() : is_retry ? space_.kept : drain_spill(plan);
     if (crowded) label_pending(at_, 0, used, slot_bits);
+    if constexpr (messages_of<Program>::any_combines) {
+      if (runs && used >= least_to_combine) combiner<Program, Team>(at_).merge_outbox(used);
+    }
     const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, runs, is_left); });
     if (at_.team.leads()) {
       space_.posted = space_.batch_end;
@@ -47,10 +53,17 @@ class worker {
   }
 
   /// Before `at.leave()`.
-  MAILWARP_INLINE void close_books() { Team::add(space_.books.handled, u64{handled_}); }
+  MAILWARP_INLINE void close_books() {
+    Team::add(space_.books.handled, u64{handled_});
+    if constexpr (Program::has_timers) {  // A cancelled timer must not bring the kernel back.
+      if (at_.team.leads() && team_wide(at_.home.dynamic.heaps[at_.index].queued_timers).load(memory_order_relaxed) == 0) space_.books.next_due = never;
+    }
+  }
 
  private:
   using space_type = typename Team::space_type;
+  static constexpr u32 unfinished = arrears::unsent | arrears::spilled | arrears::unrun;
+  static constexpr u32 least_to_combine = 128;
   static constexpr u32 slot_bits = 11;
   static_assert(space_type::batch <= 1U << slot_bits);
 
@@ -59,7 +72,7 @@ class worker {
     constexpr u32 line_words = 8;
     const page_source from{plan.slots, plan.backlog};
     const grouper<Program, Team> groups(at_);
-    const u32 gap = gather(at_.team, from, space_.slots, plan.count, plan.patience,
+    const u32 gap = gather<stop_at::bundles>(at_.team, from, space_.slots, plan.count, plan.patience,
                            [&](u32 i, const word& w) { groups.note(i, w); });
     // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
     const u32 lines = gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch / line_words : warp_lanes;
@@ -72,8 +85,37 @@ class worker {
         space_.books.next_page = page_after(space_.slots[gap]);
         owe(arrears::page_ended, true);
       }
+      owe(arrears::bundles, got.met_mark);
     }
     return gap;
+  }
+
+  MAILWARP_INLINE u32 expand_batch(const round_plan& plan) {
+    const grouper<Program, Team> groups(at_);
+    const u32 words = expand_bundles(at_, plan, [&](u32 i, const word& w) { groups.note(i, w); });
+    if (at_.team.leads()) {
+      space_.batch_end = space_.posted = words;
+      owe(arrears::bundles, words != 0);
+    }
+    return words;
+  }
+
+  /// Timers make mail from nothing, so the host must hear that the partition is busy before any is sent.
+  MAILWARP_INLINE bool fire_timers() {
+    at_.team.sync();
+    if (at_.team.leads()) {
+      system_wide(at_.home.signals->firings[at_.index]).store(++space_.books.firings, memory_order_relaxed);
+      at_.settle(0, 0, 1);
+      system_wide(at_.home.counters->imported).fetch_add(1, memory_order_release);
+      space_.books.next_due = never;
+      space_.plan.arrears = space_.books.arrears = (space_.books.arrears & ~arrears::timers_due) | arrears::spilled;
+    }
+    at_.team.sync();
+    const u64 now = now_ns();
+    at_.team.for_each(timer_queues, [&](u32 queue) {
+      Team::lower(space_.books.next_due, fire(at_.home.dynamic.timers[at_.index * timer_queues + queue], now, {at_.home, at_.index, {}, space_.has_spilled}));
+    });
+    return true;
   }
 
   MAILWARP_INLINE bool rest() {
@@ -105,16 +147,9 @@ class worker {
   /// Moves spilled words behind any unrun messages, and returns where they end.
   MAILWARP_INLINE u32 drain_spill(const round_plan& plan) {
     const u32 begin = (plan.arrears & arrears::unrun) != 0 ? space_.batch_end : 0;
-    cursor place = space_.books.spill;
-    const u32 most = lesser(at_.home.batch_words, space_type::capacity - begin);
-    const receipt got = receive_from(at_, at_.home.spills[at_.index], place, space_.slots + begin, most, 0);
-    if (at_.team.leads()) {
-      space_.books.spill = place;
-      // Every spilled word was written before a barrier, so a spill that looks empty is.
-      owe(arrears::spilled, got.words != 0 || got.page_ended);
-    }
-    label_in_order(at_, begin, begin + got.words);
-    return begin + got.words;
+    const u32 end = begin + take_spilled(at_, begin);
+    label_in_order(at_, begin, end);
+    return end;
   }
 
   // The rest is for the leader.
@@ -133,20 +168,19 @@ class worker {
   MAILWARP_INLINE void close_round(u32 used, bool has_run, bool is_left) const {
     const u32 received = space_.received;
     if (has_run) {
-      const bool has_spilled = space_.posted > at_.home.outbox_words;
       owe(arrears::unrun, is_left);
-      owe(arrears::spilled, has_spilled);
+      owe(arrears::spilled, space_.has_spilled != 0);
       if (!is_left) space_.front_runs = space_.back_runs = 0;
-      if (received != 0) fit_batch(received, has_spilled);
+      if (received != 0) fit_batch(space_.batch_end, space_.posted > at_.home.outbox_words);
     }
-    space_.received = 0;
+    space_.received = space_.has_spilled = 0;
     at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);
   }
 
   /// Spilling is slow, so batches shrink until their sends just fit.
-  MAILWARP_INLINE void fit_batch(u32 received, bool has_spilled) const {
+  MAILWARP_INLINE void fit_batch(u32 received, bool has_overflowed) const {
     const u32 room = at_.home.outbox_words;
-    if (has_spilled) {
+    if (has_overflowed) {
       space_.most = greater(lesser(received * room / space_.posted, received - received / 4), max_message_words);
       plan_round();
     } else if (received + max_message_words > space_.most && space_.posted + space_.posted / 8 <= room) {
@@ -155,6 +189,7 @@ class worker {
   }
 
   MAILWARP_INLINE void plan_round() const {
+    if constexpr (Program::has_timers) owe(arrears::timers_due, space_.books.next_due != never && now_ns() >= space_.books.next_due);
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
     space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()),

@@ -83,8 +83,9 @@ struct workspace {
   u32 front_runs;
   u32 back_runs;
   u32 batch_end;
-  u32 posted;  ///< The slots in use, and spilled words as if they were.
+  u32 posted;  ///< The slots in use, and sends that found none.
   u32 kept;    ///< The slots in use, when `posted` is more than there are.
+  u32 has_spilled;
   u32 binned;
   u32 host_words;
 

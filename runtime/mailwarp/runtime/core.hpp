@@ -42,6 +42,12 @@ class core {
                const spawn_options& how);
   u32 share(std::span<const std::byte> data, std::size_t elements);
 
+  void set_singletons(std::span<const std::type_index> types, std::span<const handle> refs);
+  [[nodiscard]] handle singleton(std::type_index type) const;
+  /// The nursery of some worker, with the handler for `message`.
+  [[nodiscard]] handle any_nursery(std::type_index message);
+  void set_dead_letter_observer(handle observer);
+
   /// Throws unless each is a live receiver in this system.
   void check(std::span<const handle> receivers) const;
   /// Sends messages, all of one length, to checked receivers.

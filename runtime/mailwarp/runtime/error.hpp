@@ -7,7 +7,7 @@
 
 namespace mailwarp {
 
-/// After the first six kinds the system is still usable. After the others, every call throws again.
+/// After the first seven kinds the system is still usable. After the others, every call throws again.
 enum class errc : u8 {
   bad_argument,
   unavailable,  ///< The back end that was asked for cannot work here.
@@ -15,7 +15,8 @@ enum class errc : u8 {
   timeout,
   unanswered,     ///< The system fell idle with the request still open.
   handler_fault,  ///< A handler called `cx.fail`, or sent to a bad ref.
-  mail_limit,
+  stopped,  ///< The actor had stopped.
+  limit,  ///< Queued mail, or what handlers have spawned, has outgrown its memory.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
   destroyed,
 };

@@ -19,6 +19,8 @@ struct actor_type {
   std::vector<std::type_index> accepts;
   u32 first_handler;
   u32 state_bytes;
+  u32 record_bytes;
+  u32 control_offset;
 };
 
 using device_list = std::vector<std::unique_ptr<device>>;
@@ -26,8 +28,15 @@ using device_list = std::vector<std::unique_ptr<device>>;
 /// One device for each partition. Throws `errc::unavailable` if `kernel` cannot run here.
 device_list open_cuda_devices(const void* kernel, const options& settings);
 
+struct program_features {
+  bool has_heap = false;
+  bool has_timers = false;
+  u32 spawnable_types = 0;
+};
+
 struct program_table {
   std::vector<actor_type> types;
+  program_features features;
   std::unique_ptr<host_station> (*make_cpu_worker)(const station<host_team>&) = nullptr;
   // Both are null unless nvcc compiled the system, so that other programs need not link CUDA.
   const void* kernel = nullptr;

@@ -1,0 +1,43 @@
+// Where an actor's record is. It is looked up once for a chain, and costs nothing where unused.
+#pragma once
+
+#include <mailwarp/device/heap.hpp>
+#include <mailwarp/device/program.hpp>
+
+namespace mailwarp::detail {
+
+template <class Actor>
+struct residence {
+  MAILWARP_INLINE residence(const partition_view& home, u32 actor_id) : id(actor_id) {
+    if constexpr (is_nursery<Actor>) return;
+    if (has_feature<Actor, life_cycle> && id >= first_dynamic_id) {
+      owner = home.dynamic.slabs[bundle_of(id)];
+      record = owner->address(id % dynamic_bundle);
+      return;
+    }
+    record = home.actors.record_of(id);
+    host_memory_bytes = home.actors.storage_of(id).memory_bytes;
+    if (const id_range members = home.actors.group_of(id); members.size != 0) group = members;
+  }
+
+  [[nodiscard]] MAILWARP_INLINE Actor& state() const { return *in_main_memory(pointer_to<Actor>(record)); }
+  /// Only the part that the actor's features use is there.
+  [[nodiscard]] MAILWARP_INLINE control& controls() const { return *pointer_to<control>(record + control_offset<Actor>); }
+  [[nodiscard]] MAILWARP_INLINE u64 memory() const { return record + memory_offset(record_bytes<Actor>); }
+  [[nodiscard]] MAILWARP_INLINE u32 memory_bytes() const { return owner != nullptr ? controls().memory_bytes : host_memory_bytes; }
+
+  /// Another lane may be putting a new actor in a dead one's place, but no mail at hand is for that one.
+  [[nodiscard]] MAILWARP_INLINE u32 life() const {
+    const u32 now = team_wide(controls().life).load(memory_order_acquire);
+    const bool is_rebound = owner != nullptr && id - team_wide(owner->first_id).load(memory_order_relaxed) >= dynamic_bundle;
+    return is_rebound ? control::stopped : now;
+  }
+
+  u32 id;
+  u64 record = 0;
+  slab* owner = nullptr;  ///< Of an actor that a handler spawned.
+  u32 host_memory_bytes = 0;
+  id_range group{id, 1};
+};
+
+}  // namespace mailwarp::detail
