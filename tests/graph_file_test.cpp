@@ -58,6 +58,7 @@ TEST_CASE("a bad file is refused with the line and the cause") {
   check_refused("a b\nc d\n", "whole numbers");
   check_refused("1 2\n3\n", "line 2: the vertex is missing");
   check_refused("1 2 3\n\n4 5\n", "line 3: the weight is missing");
+  check_refused("from,to,weight\n1,2,\n", "line 2: the weight is missing");
   check_refused("1 2\n3 x\n", "line 2: the vertex 'x'");
   check_refused("x 2\n3 4\n", "line 1: the vertex 'x'");
   check_refused("1 2\n3 4 5 6\n", "line 2: there are 4 fields");

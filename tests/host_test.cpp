@@ -58,6 +58,15 @@ TEST_CASE("state and memory are read and written in bulk, by slice") {
   for (u32 i = 0; i < 500; ++i) CHECK(states[i].sum == (i >= 33 && i < 83 ? i - 33 : 9));
 }
 
+TEST_CASE("groups that fill their allocations exactly keep their own states") {
+  const auto sys = make_system(usual_options());
+  const std::size_t size = (std::size_t{sys->partitions()} << 21) / sizeof(counter);
+  const auto first = sys->spawn_group(size, counter{1});
+  const auto second = sys->spawn_group(size, counter{2});
+  CHECK(sys->read(first[size - 1]).sum == 1);
+  CHECK(sys->read(second[0]).sum == 2);
+}
+
 TEST_CASE("batches go to groups, to lists and to one actor, in order") {
   const auto sys = make_system(usual_options());
   std::vector<add> batch(50'000);

@@ -6,7 +6,8 @@ std::byte* arena::take(std::size_t bytes, std::size_t alignment) {
   constexpr std::size_t chunk = std::size_t{1} << 21;
   if (!has_room(bytes, alignment)) {
     const bool alone = bytes > chunk / 8;
-    buffers_.push_back(device_.allocate(alone ? bytes : chunk, false));
+    // A spare byte keeps records apart from the next allocation's, since one copy must not span two.
+    buffers_.push_back(device_.allocate(alone ? bytes + 1 : chunk, false));
     bytes_ += alone ? bytes : chunk;
     if (alone) return buffers_.back().get();
     next_ = buffers_.back().get();

@@ -94,6 +94,7 @@ struct columns {
   std::size_t from = 0;
   std::size_t to = 1;
   std::size_t weight = 2;
+  bool names_weight = false;
 
   /// Keeps the usual order unless the header names both vertices.
   void read_header(const lines& in) {
@@ -112,6 +113,7 @@ struct columns {
     } else if (length < 2) {
       in.fail("a weight comes before the vertices; name their columns 'source' and 'target'");
     }
+    names_weight = length != absent;
   }
 };
 
@@ -146,7 +148,7 @@ graph_file parse_edge_list(lines& in, bool wants_lengths) {
     return entry->second;
   };
   const std::size_t width = in.fields().size();
-  const bool has_weights = at.weight < width;
+  const bool has_weights = at.names_weight || at.weight < width;
   if (wants_lengths && !has_weights && width > 2) in.fail("it is not clear which column is the weight; name it 'weight' in the header");
   do {
     graph.list.edges.push_back({vertex(at.from), vertex(at.to)});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cub/block/block_radix_sort.cuh>
+#include <cub/block/block_scan.cuh>
 #include <cub/util_ptx.cuh>
 #include <cuda/ptx>
 #include <mailwarp/device/host_team.hpp>
@@ -10,9 +11,17 @@ namespace mailwarp::detail {
 
 inline constexpr u32 all_lanes = ~0U;
 
+/// `threadIdx.x`, read afresh each time. Otherwise the compiler computes all that follows from it before
+/// the kernel's loop, and keeps that in registers which the handlers need.
+__device__ __forceinline__ u32 member() {
+  u32 index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
 /// The 32 lanes of a warp actor. See `looped_lanes` for what each step means.
 struct warp_lane_set {
-  __device__ static u32 lane() { return threadIdx.x % warp_lanes; }
+  __device__ static u32 lane() { return member() % warp_lanes; }
   __device__ static bool leads() { return lane() == 0; }
   __device__ static bool any(bool mine) { return __any_sync(all_lanes, mine ? 1 : 0) != 0; }
 
@@ -86,11 +95,11 @@ class block_team {
 
   /// `gaps` is two words of shared memory. A barrier must follow.
   __device__ explicit block_team(u32* gaps) : gaps_(gaps) {
-    if (threadIdx.x < 2) gaps[threadIdx.x] = none;
+    if (member() < 2) gaps[member()] = none;
   }
 
   /// The last thread leads, because its warp has the least to do in a small round.
-  __device__ static bool leads() { return threadIdx.x == block_threads - 1; }
+  __device__ static bool leads() { return member() == block_threads - 1; }
   __device__ static constexpr bool in_order() { return false; }
   template <u32 Lanes>
   __device__ static lane_set<Lanes> lanes() {
@@ -101,9 +110,6 @@ class block_team {
   __device__ static bool any(bool mine) { return __syncthreads_or(mine ? 1 : 0) != 0; }
 
   __device__ static u32 add(u32& counter, u32 amount) { return atomicAdd(&counter, amount); }
-  __device__ static void add(u64& counter, u64 amount) {
-    atomicAdd(as_wide(counter), amount);
-  }
   __device__ static void lower(u64& place, u64 value) {
     if (value < place) atomicMin(as_wide(place), value);
   }
@@ -114,7 +120,7 @@ class block_team {
 
   /// The lanes that share a place fold their values as a tree first, so that one of them contends for it.
   template <class Combine>
-  __device__ __forceinline__ static void fold_into(half_word& place, u64 value, u64& count, Combine combine) {
+  __device__ __forceinline__ static void fold_into(half_word& place, u64 value, u32& count, Combine combine) {
     const u32 active = __activemask();
     const u32 peers = __match_any_sync(active, static_cast<u32>(address_of(&place)));
     const u32 lower_lanes = (1U << warp_lane_set::lane()) - 1;
@@ -124,7 +130,7 @@ class block_team {
       if (later != 0) value = combine(value, next);
       later &= __ballot_sync(active, rank % 2 == 0);
     }
-    if ((active & lower_lanes) == 0) add(count, static_cast<u64>(__popc(active)));
+    if ((active & lower_lanes) == 0) add(count, static_cast<u32>(__popc(active)));
     if ((peers & lower_lanes) != 0) return;
     u64 seen = *static_cast<volatile half_word*>(&place);
     for (u64 expected = ~seen; seen != expected;) {
@@ -138,26 +144,26 @@ class block_team {
   template <class Function>
   __device__ __forceinline__ static void for_each(u32 count, Function function) {
     MAILWARP_NO_UNROLL
-    for (u32 i = threadIdx.x; i < count; i += block_threads) function(i);
+    for (u32 i = member(); i < count; i += block_threads) function(i);
   }
 
   /// A `for_each` that a team may cut short or skip.
   template <class Function>
   __device__ __forceinline__ static void hint(u32 count, Function function) {
-    if (block_threads - 1 - threadIdx.x < count) function(block_threads - 1 - threadIdx.x);
+    if (block_threads - 1 - member() < count) function(block_threads - 1 - member());
   }
 
   template <u32 Count, class Function>
   __device__ __forceinline__ static void for_fixed(Function function) {
     static_assert(Count % block_threads == 0);
     MAILWARP_UNROLL
-    for (u32 start = 0; start < Count; start += block_threads) function(start + threadIdx.x);
+    for (u32 start = 0; start < Count; start += block_threads) function(start + member());
   }
 
   template <class Function>
   __device__ __forceinline__ static void for_each_warp(u32 count, Function function) {
     MAILWARP_NO_UNROLL
-    for (u32 i = threadIdx.x / warp_lanes; i < count; i += block_threads / warp_lanes) function(i);
+    for (u32 i = member() / warp_lanes; i < count; i += block_threads / warp_lanes) function(i);
   }
 
   /// Returns the first `i` for which `keep(i, load(i))` is false, or `count`. With `patience`, and then
@@ -165,7 +171,7 @@ class block_team {
   /// Ends in a barrier, and needs another before the next call.
   template <class Load, class Ready, class Keep>
   __device__ __forceinline__ u32 first_false(u32 count, u32 patience, Load load, Ready ready, Keep keep) {
-    const u32 me = threadIdx.x;
+    const u32 me = member();
     if (me < count) {
       decltype(load(0U)) values[per_thread];
       values[0] = load(me);
@@ -198,6 +204,17 @@ class block_team {
     return lesser(gaps_[turn_ ^ 1], count);
   }
 
+  /// Fills `space.sums` with the running totals of `count` values, at most one for each member. Ends in a barrier.
+  template <class Value>
+  __device__ __forceinline__ static void running_sums(space_type& space, u32 count, Value value) {
+    using scanner = cub::BlockScan<u32, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+    static_assert(sizeof(typename scanner::TempStorage) <= sizeof space.sums / 2);
+    u32 sum = member() < count ? value(member()) : 0;
+    scanner(*reinterpret_cast<typename scanner::TempStorage*>(space.sums + block_threads)).InclusiveSum(sum, sum);
+    space.sums[member()] = sum;
+    sync();
+  }
+
   /// Fills `space.lists.order` with `0 .. count` by ascending key. Ends in a barrier.
   template <class Key>
   __device__ __forceinline__ static void stable_sort(space_type& space, u32 count, u32 key_bits, Key key) {
@@ -219,20 +236,20 @@ class block_team {
   __device__ __noinline__ static void sort_keys(space_type* space, u32 key_bits) {
     constexpr u32 items = space_type::capacity / block_threads;
     constexpr int radix_bits = 3;  // The most whose counters fit.
-    using sorter = cub::BlockRadixSort<u32, block_threads, items, u16, radix_bits>;
+    using sorter = cub::BlockRadixSort<u32, block_threads, items, u16, radix_bits, false>;
     static_assert(sizeof(typename sorter::TempStorage) <= sizeof space->first + sizeof space->lists.rest);
     __builtin_assume(__isShared(space));
     u32 keys[items];
     u16 indices[items];
     sync();
     for (u32 k = 0; k < items; ++k) {
-      indices[k] = static_cast<u16>(threadIdx.x * items + k);
+      indices[k] = static_cast<u16>(member() * items + k);
       keys[k] = keys_in(*space)[indices[k]];
     }
     sync();
     sorter(*reinterpret_cast<typename sorter::TempStorage*>(keys_in(*space)))
         .Sort(keys, indices, 0, static_cast<int>(key_bits));
-    for (u32 k = 0; k < items; ++k) space->lists.order[threadIdx.x * items + k] = indices[k];
+    for (u32 k = 0; k < items; ++k) space->lists.order[member() * items + k] = indices[k];
     sync();
   }
 

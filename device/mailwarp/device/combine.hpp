@@ -96,7 +96,7 @@ class combiner {
     const u32 entry = entry_of(i);
     if ((entry & mixed) != 0 || entry == i) return false;
     const u32 handler = receiver_in(space_.slots[i]).handler();
-    Team::fold_into(body_in(space_.slots[entry]), body_of(space_.slots[i]), space_.books.combined,
+    Team::fold_into(body_in(space_.slots[entry]), body_of(space_.slots[i]), space_.counts.combined,
                     [handler](u64 one, u64 other) { return table::combine(handler, one, other); });
     return true;
   }

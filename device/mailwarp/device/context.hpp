@@ -36,16 +36,16 @@ class context : public context_core<Program, Actor, Team> {
     // An empty group of nobodies is a slice that was out of range, and its one nobody reports that.
     const u32 count = to.first().id == 0 && to.first().generation() != 0 ? 1 : to.size();
     MAILWARP_NO_UNROLL
-    for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;) out_.post_to_many(rest.take(), mail, true);
+    for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;) out_.post_to_many(rest.take(), mail, list_life::always);
   }
 
   /// Sends to each ref or address in `list`, which the handler must not change afterwards.
   template <class To, bool Direct, class M>
   MAILWARP_INLINE void send(view<To, Direct> list, const M& message) {
     // A stopped actor's memory may be reused before the team would come to read it.
-    constexpr bool outlasts_handler = std::is_const_v<To> || !has_feature<Actor, life_cycle>;
+    constexpr list_life life = std::is_const_v<To> ? list_life::always : has_feature<Actor, life_cycle> ? list_life::handler : list_life::pause;
     const receivers to{address_of(&list[0]), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
-    if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), outlasts_handler);
+    if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), life);
   }
 
   /// This actor will receive a `response<Request>` that carries `tag`.

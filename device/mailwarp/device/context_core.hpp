@@ -44,7 +44,7 @@ class context_core {
     if constexpr (!has_feature<Actor, stash>) out_.offer_slots(words);
   }
 
-  MAILWARP_INLINE void share_outbox(bool spills = false) { out_.share(spills || lanes_.any(out_.has_spilled())); }
+  MAILWARP_INLINE void share_outbox() { out_.share(lanes_.any(out_.has_spilled())); }
 
   template <class M>
   MAILWARP_INLINE void send_from_lane(const letter<M>& mail) {
@@ -63,6 +63,7 @@ class context_core {
 
   [[nodiscard]] MAILWARP_INLINE outcome status() const { return failed_ ? outcome::failed : outcome::replied; }
   [[nodiscard]] MAILWARP_INLINE bool has_spilled() const { return out_.has_spilled(); }
+  [[nodiscard]] MAILWARP_INLINE bool must_pause() const { return out_.must_pause(); }
   [[nodiscard]] MAILWARP_INLINE bool is_stopping() const { return stopping_; }
 
   template <class A>
@@ -89,7 +90,7 @@ class context_core {
       controls.memory_bytes = how.memory;
       if (how.supervisor) change_watchers(blocks(), controls, {how.supervisor, how.tag, watching::supervises});
       team_wide(controls.life).store(generation << control::generation_shift, memory_order_relaxed);
-      Team::add(out_.at().space.books.spawned, 1);
+      Team::add(out_.at().space.counts.spawned, 1);
       return handle::make(got.owner->first_id + got.slot, generation, Program::template first_handler<A>);
     })};
     if constexpr (has_start_hook<A>) post_once(codec<wake>::encode(hidden_receiver<wake>(child), {}));
@@ -114,7 +115,7 @@ class context_core {
   /// Counts the message that is being handled as a dead letter.
   MAILWARP_INLINE void note_dead_letter(bool tells_observer) {
     if (!lanes_.leads()) return;
-    Team::add(out_.at().space.books.dead_letters, 1);
+    Team::add(out_.at().space.counts.dead_letters, 1);
     const handle observer = partition().actors.dead_letter_observer;
     if (tells_observer && observer.id != 0) out_.post(codec<dead_letter>::encode(observer, dead_letter{out_.sender()}));
   }
@@ -131,7 +132,7 @@ class context_core {
       const bool is_supervised = controls.watchers != nullptr && tell_watchers(out_.slow_way(), controls, self().handle, reason);
       if (failed_ && !is_supervised) report_failure(out_.slow_way(), reason);
       team_wide(controls.life).store((out_.sender().generation() + 1) << control::generation_shift | control::stopped, memory_order_relaxed);
-      Team::add(out_.at().space.books.stopped, 1);
+      Team::add(out_.at().space.counts.stopped, 1);
     });
   }
 

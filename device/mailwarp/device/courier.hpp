@@ -36,59 +36,50 @@ struct courier {
   handle sender;
   u32& has_spilled;
 
-  MAILWARP_INLINE void send_words(const word* message) const { write_copies(*this, message, {}, false); }
+  MAILWARP_INLINE void send_words(const word* message) const {
+    has_spilled = 1;
+    write_message(home, worker, sender, nullptr, message);
+  }
 
-  /// Up to a few hundred copies are written here. For more, the team takes over when it drains the spill.
-  MAILWARP_INLINE void send_to_many(const receivers& to, const word* message, bool may_defer) const { write_copies(*this, message, to, may_defer); }
+  /// The team makes the copies as it drains the spill, so a list must stay as it is until then.
+  MAILWARP_INLINE void send_to_many(const receivers& to, const word* message) const {
+    has_spilled = 1;
+    const auto header = codec<multicast>::encode(multicast_mark(), multicast{to, sender});
+    write_message(home, worker, sender, header.words, message);
+  }
 
   /// Packs from memory, for bodies that would take many registers.
   template <class Body>
   MAILWARP_INLINE void send_body(handle to, const Body& body) const {
     static_assert(sizeof(Body) % 4 == 0 && alignof(Body) >= 4);
-    write_body(*this, to, &body, sizeof(Body));
+    has_spilled = 1;
+    write_body(home, worker, sender, to, &body, sizeof(Body));
   }
 
  private:
-  MAILWARP_RARE static u64 reserve(const partition_view& home, u32 worker, handle sender, u32 count) {
-    return wait_for_page(home, home.pool, sender, shortage::of_mail, [&] { return home.spills[worker].reserve(count, home.pool); });
-  }
-
   /// Writes `word_at(0)` to `word_at(count - 1)`, which are fewer than a page holds.
   template <class WordAt>
-  MAILWARP_INLINE void write(u32 count, WordAt word_at) const {
-    has_spilled = 1;
-    const u64 slots = reserve(home, worker, sender, count);
+  MAILWARP_INLINE static void write(const partition_view& home, u32 worker, handle sender, u32 count, WordAt word_at) {
+    const u64 slots = wait_for_page(home, home.pool, sender, shortage::of_mail, [&] { return home.spills[worker].reserve(count, home.pool); });
     MAILWARP_NO_UNROLL
     for (u32 i = 0; slots != no_page && i < count; ++i) store_word(words_at(slots) + i, word_at(i), lap_at(slots));
   }
 
-  MAILWARP_RARE static void write_copies(courier self, const word* message, receivers to, bool may_defer) {
-    constexpr u32 most_copied_words = 256;
-    constexpr u32 header_words = codec<multicast>::words;
-    const u32 length = length_of(message[0]);
-    if (to.count == 0) return self.write(length, [&](u32 i) { return message[i]; });
-    if (may_defer && u64{to.count} * length > most_copied_words) {
-      const auto header = codec<multicast>::encode(multicast_mark(), {to, self.sender});
-      return self.write(header_words + length, [&](u32 i) { return i < header_words ? header.words[i] : message[i - header_words]; });
-    }
-    MAILWARP_NO_UNROLL
-    while (to.count != 0) {
-      const u32 copies = lesser(to.count, self.home.batch_words / length);
-      self.write(copies * length, [&](u32 i) { return multicast{to, self.sender}.copy_word(message, i); });
-      to = to.after(copies);
-    }
+  MAILWARP_RARE static void write_message(const partition_view& home, u32 worker, handle sender, const word* header, const word* message) {
+    const u32 before = header != nullptr ? codec<multicast>::words : 0;
+    write(home, worker, sender, before + length_of(message[0]), [&](u32 i) { return *(i < before ? header + i : message + (i - before)); });
   }
 
-  MAILWARP_RARE static void write_body(courier self, handle to, const void* body, u32 bytes) {
+  MAILWARP_RARE static void write_body(const partition_view& home, u32 worker, handle sender, handle to, const void* body, u32 bytes) {
     const u32 words = words_for(bytes);
     const auto datum = [&](u32 k) {
       u32 value = k == 0 ? to.id : 0;
       if (k != 0 && k <= bytes / 4) memcpy(&value, static_cast<const u32*>(body) + k - 1, sizeof value);
       return value;
     };
-    self.write(words, [&](u32 i) {
+    write(home, worker, sender, words, [&](u32 i) {
       const word packed{i == 0 ? words << length_shift : later_tag(words, i), {datum(3 * i), datum(3 * i + 1), datum(3 * i + 2)}};
-      return i == 0 ? readdressed(packed, to, self.sender) : packed;
+      return i == 0 ? readdressed(packed, to, sender) : packed;
     });
   }
 };

@@ -7,40 +7,98 @@
 
 namespace mailwarp::detail {
 
+/// The front of a worker's spill, with each multicast read as the copies that it stands for.
+template <class Team>
+class spilled_words {
+ public:
+  /// Ends in a barrier.
+  MAILWARP_INLINE spilled_words(const station<Team>& at, u32 staged_words) : space_(at.space), done_(at.space.books.copies_sent), count_(staged_words) {
+    if (count_ >= header_words && starts_multicast(space_.staged[count_ - header_words])) count_ -= header_words;  // Without its message.
+    at.team.running_sums(space_, count_, [&](u32 i) { return yield_of(i); });
+  }
+
+  [[nodiscard]] MAILWARP_INLINE u32 size() const { return count_ == 0 ? 0 : space_.sums[count_ - 1]; }
+
+  [[nodiscard]] MAILWARP_INLINE word operator[](u32 k) const {
+    const place found = find(k);
+    if (!starts_multicast(space_.staged[found.staged])) return space_.staged[found.staged];
+    const multicast many = codec<multicast>::decode(space_.staged + found.staged);
+    const word& model = space_.staged[found.staged + header_words + found.position];
+    return found.position != 0 ? model : readdressed(model, many.to[found.copy], many.sender);
+  }
+
+  struct place {
+    u32 staged;
+    u32 copy = 0;
+    u32 position = 0;
+  };
+
+  /// Where word `k` comes from. At `size()`, that is the end of what was staged.
+  [[nodiscard]] MAILWARP_INLINE place find(u32 k) const {
+    u32 i = 0;
+    MAILWARP_NO_UNROLL
+    for (u32 step = block_threads; step != 0; step /= 2) i += i + step <= count_ && space_.sums[i + step - 1] <= k ? step : 0;
+    if (i == count_ || !starts_multicast(space_.staged[i])) return {i};
+    const u32 length = length_of(space_.staged[i + header_words]);
+    const u32 offset = k - (i == 0 ? 0 : space_.sums[i - 1]);
+    return {i, offset / length + (i == 0 ? done_ : 0), offset % length};
+  }
+
+ private:
+  static constexpr u32 header_words = codec<multicast>::words;
+
+  /// More than a batch counts as a batch and one more copy.
+  [[nodiscard]] MAILWARP_INLINE u32 yield_of(u32 i) const {
+    const word* const staged = space_.staged;
+    const u32 start = i - position_of(staged[i]);
+    if (start >= header_words && starts_multicast(staged[start - header_words])) return 0;
+    if (!starts_multicast(staged[start])) return 1;
+    if (i != start) return 0;
+    const u32 copies = codec<multicast>::decode(staged + i).to.count - (i == 0 ? done_ : 0);
+    return lesser(copies, Team::space_type::batch + 1) * length_of(staged[i + header_words]);
+  }
+
+  typename Team::space_type& space_;
+  u32 done_;
+  u32 count_;
+};
+
 /// Fills the slots from `begin` on from the worker's spill, and returns how many. Clears the
 /// worker's arrears once the spill is empty. Ends in a barrier.
 template <class Team>
 MAILWARP_INLINE u32 take_spilled(const station<Team>& at, u32 begin) {
-  constexpr u32 header_words = codec<multicast>::words;
-  constexpr u32 staged_at = Team::space_type::capacity - header_words - max_message_words;
   auto& space = at.space;
   word* const into = space.slots + begin;
   cursor place = space.books.spill;
-  const u32 done = space.books.copies_sent;
-  const u32 most = lesser(at.home.batch_words, staged_at - begin);
-  const receipt got = receive_from<stop_at::multicasts>(at, at.home.spills[at.index], place, into, most, 0);
-  u32 words = got.words;
-  u32 copies = 0;
-  if (words == 0 && got.met_mark) {
-    word* const staged = space.slots + staged_at;
-    at.team.sync();
-    receive(at.team, page_source{place.slots()}, staged, lesser(header_words + max_message_words, at.home.pool.page_words - place.slot), 0);
-    const u32 length = length_of(staged[header_words]);
-    multicast rest = codec<multicast>::decode(staged);
-    rest.to = rest.to.after(done);
-    copies = lesser(rest.to.count, most / length);
-    words = copies * length;
-    at.team.for_each(words, [&](u32 i) { into[i] = rest.copy_word(staged + header_words, i); });
-    place.slot += copies == rest.to.count ? header_words + length : 0;
-    copies = copies == rest.to.count ? 0 : done + copies;
-  }
+  const u32 most = lesser(at.home.batch_words, Team::space_type::capacity - begin);
+  const u32 left = at.home.pool.page_words - place.slot;
+  const receipt plain = receive_from<stop_at::multicasts>(at, at.home.spills[at.index], place, into, most, 0);
+  u32 words = plain.words;
+  u32 copies_sent = 0;
+  // Every spilled word was written before a barrier, so a spill that looks empty is.
+  bool is_empty = !plain.page_ended && !plain.met_mark && words + max_message_words < lesser(most, left);
   at.team.sync();
+  if (plain.met_mark && words < most / 2) {
+    const u32 looks = lesser(block_threads, at.home.pool.page_words - place.slot);
+    const receipt staged = receive(at.team, page_source{place.slots()}, space.staged, looks, 0);
+    const spilled_words<Team> source(at, staged.words);
+    u32 more = lesser(source.size(), most - words);
+    if (more < source.size()) more -= position_of(source[more]);
+    at.team.for_each(more, [&](u32 k) { into[words + k] = source[k]; });
+    const auto rest = source.find(more);
+    words += more;
+    place.slot += rest.staged;
+    copies_sent = rest.copy;
+    is_empty = more == source.size() && !staged.page_ended && staged.words + 2 * max_message_words < looks;
+    at.team.sync();
+    at.clear_lists();
+  }
   if (at.team.leads()) {
     space.books.spill = place;
-    space.books.copies_sent = copies;
-    // Every spilled word was written before a barrier, so a spill that looks empty is.
-    if (words == 0 && !got.page_ended) space.books.arrears &= ~arrears::spilled;
+    space.books.copies_sent = copies_sent;
+    if (is_empty || (words == 0 && !plain.page_ended)) space.books.arrears &= ~arrears::spilled;
   }
+  at.team.sync();
   return words;
 }
 

@@ -33,10 +33,19 @@ class grouper {
       return false;
     }
     bool crowded = false;
-    at_.team.for_each(gap, [&](u32 i) { crowded |= starts_message(i, gap) && !chain_by_list(i, gap); });
-    crowded = at_.team.any(crowded);
-    if constexpr (messages_of<Program>::any_combines) {
-      if (crowded) combiner<Program, Team>(at_).merge_batch(gap, [&](u32 i) { return starts_message(i, gap); });
+    MAILWARP_NO_UNROLL
+    for (bool may_merge = messages_of<Program>::any_combines;; may_merge = false) {
+      bool could_merge = false;
+      crowded = false;
+      at_.team.for_each(gap, [&](u32 i) {
+        if (crowded || !starts_message(i, gap)) return;
+        const bool combines = may_merge && messages_of<Program>::combines(receiver_in(space_.slots[i]).handler());
+        crowded = !chain_by_list(i, gap, combines ? longest_unmerged : longest_list);
+        could_merge = crowded && combines;
+      });
+      crowded = at_.team.any(crowded);
+      if (!crowded || !may_merge || !at_.team.any(could_merge)) break;
+      merge(gap);
     }
     if (crowded) chain_by_sorting(gap);
     at_.clear_lists();
@@ -46,6 +55,7 @@ class grouper {
  private:
   using space_type = typename Team::space_type;
   static constexpr u32 longest_list = 64;
+  static constexpr u32 longest_unmerged = 20;
   static constexpr u32 near_bits = 15;
 
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
@@ -62,11 +72,10 @@ class grouper {
   }
 
   /// Every message walks its bucket's list, which is quadratic, so a long list makes it give up.
-  [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i, u32 gap) const {
+  [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i, u32 gap, u32 steps) const {
     const u32 target = target_of(space_.slots[i]);
     u32 earliest = i;
     u32 distance = none;  // To the next, less one. Earlier messages wrap around to be far.
-    u32 steps = longest_list;
     u32 j = space_.first[bucket_of(target)];
     MAILWARP_NO_UNROLL
     do {
@@ -83,6 +92,16 @@ class grouper {
     return j == none;
   }
 
+  /// Combines what can be, and lists what is left afresh.
+  MAILWARP_INLINE void merge(u32 gap) const {
+    combiner<Program, Team>(at_).merge_batch(gap, [&](u32 i) { return starts_message(i, gap); });
+    at_.clear_lists();
+    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
+    at_.team.sync();
+    at_.team.for_each(gap, [&](u32 i) { note(i, space_.slots[i]); });
+    at_.team.sync();
+  }
+
   MAILWARP_INLINE void chain_by_sorting(u32 gap) const {
     const auto target = [&](u32 i) { return starts_message(i, gap) ? target_of(space_.slots[i]) : 0; };
     const u16* const order = space_.lists.order;
@@ -91,10 +110,16 @@ class grouper {
     const u32 base = target(0);
     const auto key = [&](u32 i) { return target(i) - base + (1U << near_bits) / 2; };
     bool is_far = false;
-    at_.team.for_each(gap, [&](u32 i) { is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1; });
-    is_far = at_.team.any(is_far);
-    at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits,
+    bool differs = false;
+    at_.team.for_each(gap, [&](u32 i) { differs |= target(i) != base; is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1; });
+    if (at_.team.any(differs)) {
+      is_far = at_.team.any(is_far);
+      at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits,
                          [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
+    } else {
+      at_.team.for_each(gap, [&](u32 i) { space_.lists.order[i] = static_cast<u16>(i); });
+      at_.team.sync();
+    }
     at_.team.for_each(gap, [&](u32 k) {
       const u32 i = order[k];
       if (target(i) == 0) return;

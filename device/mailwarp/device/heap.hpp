@@ -24,14 +24,17 @@ MAILWARP_INLINE constexpr u32 class_for(std::size_t bytes) {
   return size_class;
 }
 
+MAILWARP_INLINE bool try_lock(u32& lock) { return team_wide(lock).load(memory_order_relaxed) == 0 && team_wide(lock).exchange(1, memory_order_acquire) == 0; }
+MAILWARP_INLINE void unlock(u32& lock) { team_wide(lock).store(0, memory_order_release); }
+
 class spin_guard {
  public:
   MAILWARP_INLINE explicit spin_guard(u32& lock) : lock_(lock) {
-    while (team_wide(lock).exchange(1, memory_order_acquire) != 0) relax();
+    while (!try_lock(lock)) relax();
   }
   spin_guard(const spin_guard&) = delete;
   spin_guard& operator=(const spin_guard&) = delete;
-  MAILWARP_INLINE ~spin_guard() { team_wide(lock_).store(0, memory_order_release); }
+  MAILWARP_INLINE ~spin_guard() { unlock(lock_); }
 
  private:
   u32& lock_;
@@ -103,11 +106,15 @@ class heap {
       if (tried != nullptr) {
         if (const u32 slot = tried->take(); slot != tried->count) return {tried, slot};
       }
-      const spin_guard guard(self.own().lock);
-      slab* const latest = team_wide(current).load(memory_order_relaxed);
-      tried = latest != tried ? latest : self.roomy_slab(latest, kind != 0, stride);
+      // One lane looks for another slab. The others watch for its choice, and do not queue for the lock.
+      slab* const full = tried;
+      while ((tried = team_wide(current).load(memory_order_acquire)) == full && !try_lock(self.own().lock)) relax();
+      if (tried != full) continue;
+      tried = team_wide(current).load(memory_order_relaxed);
+      if (tried == full) tried = self.roomy_slab(full, kind != 0, stride);
+      if (tried != nullptr) team_wide(current).store(tried, memory_order_release);
+      unlock(self.own().lock);
       if (tried == nullptr) return {};
-      team_wide(current).store(tried, memory_order_release);
     }
   }
 

@@ -130,7 +130,7 @@ class host_team {
   MAILWARP_INLINE static u32 claim(u32& place, u32 vacant, u32 value) { return place == vacant ? exchange(place, value) : place; }
   /// Combines `value` into the place, and counts that.
   template <class Combine>
-  MAILWARP_INLINE static void fold_into(half_word& place, u64 value, u64& count, Combine combine) {
+  MAILWARP_INLINE static void fold_into(half_word& place, u64 value, u32& count, Combine combine) {
     place = combine(place, value);
     ++count;
   }
@@ -161,6 +161,12 @@ class host_team {
     for_each(count, [&](u32 i) { gap = keep(i, load(i)) ? gap : lesser(gap, i); });
     sync();
     return gap;
+  }
+
+  template <class Value>
+  MAILWARP_INLINE void running_sums(space_type& space, u32 count, Value value) const {
+    for (u32 i = 0, sum = 0; i < count; ++i) space.sums[i] = sum += value(i);
+    sync();
   }
 
   template <class Key>

@@ -31,11 +31,14 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
     });
     return at.team.sync();
   }
+  bool has_mail = false;
   at.team.for_each(count, [&](u32 i) {
     if (rank_bits == 0) labels[i] = {label::pending, 0};
-    if (labels[i].bin != none) labels[i].bin = static_cast<u16>(bin_at(i));
+    if (labels[i].bin == none) return;
+    labels[i].bin = static_cast<u16>(bin_at(i));
+    has_mail = true;
   });
-  at.team.sync();
+  if (!at.team.any(has_mail)) return;
 
   // A batch for a group, or a burst to one actor, has each bin's words together already.
   bool sorts = false;

@@ -55,14 +55,9 @@ MAILWARP_INLINE word readdressed(word first, handle to, handle sender) {
 struct multicast {
   receivers to;
   handle sender;
-
-  /// Word `i` of all the copies.
-  [[nodiscard]] MAILWARP_INLINE word copy_word(const word* message, u32 i) const {
-    const u32 length = length_of(message[0]);
-    return i % length != 0 ? message[i % length] : readdressed(message[0], to[i / length], sender);
-  }
 };
 
 MAILWARP_INLINE handle multicast_mark() { return handle::make(0, marked_generation, 0); }
+MAILWARP_INLINE bool starts_multicast(const word& w) { return is_marked(w) && target_of(w) == 0; }
 
 }  // namespace mailwarp::detail

@@ -1,7 +1,7 @@
 // A handler's send: into the outbox, or past it into the worker's spill.
 //
 // Each word gets its rank in its bin as it is posted, which keeps one sender's mail in order. Once a
-// send has spilled, the handler's later ones do too, and its actor waits until the spill is drained.
+// send has spilled, the actor's later ones in that round do too, and the spill is drained before the next.
 #pragma once
 
 #include <mailwarp/device/courier.hpp>
@@ -9,18 +9,28 @@
 
 namespace mailwarp::detail {
 
+/// How long a list of receivers stays as it is.
+enum class list_life : u8 {
+  handler,  ///< Until the handler returns.
+  pause,    ///< Until the actor's next handler.
+  always,
+};
+
 /// One lane's way to send on behalf of the running handler.
 template <class Team>
 class poster {
  public:
   /// The handler's message is at `slot`.
   /// With `defers`, labelling is left to the whole team, which shortens a long chain's serial loop.
-  MAILWARP_INLINE poster(const station<Team>& at, handle sender, u32 slot, bool defers) : at_(at), sender_(sender), slot_(slot), defers_(defers) {}
+  MAILWARP_INLINE poster(const station<Team>& at, handle sender, u32 slot, bool defers, bool has_spilled) : at_(at), sender_(sender), slot_(slot), defers_(defers), has_sent_(has_spilled), has_spilled_(has_spilled) {}
 
   [[nodiscard]] MAILWARP_INLINE const station<Team>& at() const { return at_; }
   [[nodiscard]] MAILWARP_INLINE handle sender() const { return sender_; }
-  /// Then the round should run no more of this lane's handlers.
+  /// Then all that the actor sends in this round must spill.
   [[nodiscard]] MAILWARP_INLINE bool has_spilled() const { return has_spilled_; }
+
+  /// Then this lane should run no more handlers until the spill has been drained.
+  [[nodiscard]] MAILWARP_INLINE bool must_pause() const { return must_pause_ || (has_spilled_ && at_.team.in_order()); }
 
   /// Lets a first send overwrite the handler's message, which has this many words.
   MAILWARP_INLINE void offer_slots(u32 words) { free_words_ = has_sent_ ? 0 : words; }
@@ -47,6 +57,7 @@ class poster {
     const u32 start = in_place ? slot_ : has_spilled_ ? 0 : Team::add(space.posted, Words);
     if (!in_place && (has_spilled_ || start > room - Words)) {
       if (!has_spilled_ && start <= room) space.kept = start;
+      must_pause_ = true;
       const envelope<Words> copy = mail;  // Keeps `mail` in registers on the usual path.
       return slow_way().send_words(copy.words);
     }
@@ -62,23 +73,22 @@ class poster {
     }
   }
 
-  /// With `may_defer`, a list must stay as it is until the actor's next handler.
   template <u32 Words>
-  MAILWARP_INLINE void post_to_many(const receivers& to, const envelope<Words>& mail, bool may_defer) {
-    constexpr u32 few = 16;
-    u32 done = 0;
+  MAILWARP_INLINE void post_to_many(const receivers& to, const envelope<Words>& mail, list_life life) {
+    constexpr u32 few = 8;
     // Mail for whole bundles keeps out of the outbox, where combining could not see whom it is for.
-    if (to.count <= few && to.step <= 1) {
-      MAILWARP_NO_UNROLL
-      for (; done < to.count && !has_spilled_; ++done) {
-        envelope<Words> copy = mail;
-        copy.words[0] = readdressed(mail.words[0], to[done], sender_);
-        post(copy);
-      }
+    const bool sends_alone = to.step <= 1 && (to.count <= few || at_.team.in_order());
+    u32 done = 0;
+    MAILWARP_NO_UNROLL
+    for (; done < to.count && (life == list_life::handler || (sends_alone && !has_spilled_)); ++done) {
+      envelope<Words> copy = mail;
+      copy.words[0] = readdressed(mail.words[0], to[done], sender_);
+      post(copy);
     }
     if (done == to.count) return;
     const envelope<Words> copy = mail;
-    slow_way().send_to_many(to.after(done), copy.words, may_defer);
+    slow_way().send_to_many(to.after(done), copy.words);
+    must_pause_ |= life == list_life::pause;
   }
 
  private:
@@ -92,8 +102,9 @@ class poster {
   u32 slot_;
   u32 free_words_ = 0;
   bool defers_;
-  bool has_sent_ = false;
-  bool has_spilled_ = false;
+  bool has_sent_;
+  bool has_spilled_;
+  bool must_pause_ = false;
 };
 
 }  // namespace mailwarp::detail

@@ -57,11 +57,12 @@ class runner {
  private:
   static constexpr std::size_t largest_copied_state = 64;
 
-  /// A chain's own copy of `control::life`, and what has happened to it.
+  /// A chain's own copy of `control::life`, and what has happened during the chain.
   struct vitals {
     u32 now = 0;
     bool has_run = false;
     bool has_ended = false;
+    bool has_spilled = false;
 
     [[nodiscard]] MAILWARP_INLINE u32 generation() const { return now >> control::generation_shift; }
     [[nodiscard]] MAILWARP_INLINE bool is_alive(handle to) const { return (now & control::stopped) == 0 && to.generation() == generation(); }
@@ -128,11 +129,13 @@ class runner {
     const bool defers = !(Team::tunes_long_chains && is_plain) && crowded_;
     u32 slot = i;
     do {
+      const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
       stashed* const replayed = take_replay(home, life, i);
       const word* const words = replayed != nullptr ? replayed->message() : at_.space.slots + i;
       const u32 next = replayed != nullptr ? i : at_.space.next[i];
       run_message(self, home, life, {*words, words, true, replayed != nullptr}, slot = i != none ? i : slot, defers);
       if (replayed != nullptr) at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { heap::discard(replayed); });
+      stopped_ |= at_.team.template lanes<lanes_of<Actor>>().any(is_late);
       i = next;
       // An actor that has ended refuses its whole stash now, since its record is about to be reused.
     } while ((i != none && !stopped_) || (has_feature<Actor, stash> && life.has_ended && home.controls().replay != nullptr));
@@ -145,24 +148,27 @@ class runner {
     word first = at_.space.slots[i];
     u32 next = at_.space.next[i];
     do {
-      const word message = first;
-      const u32 slot = i;
-      i = next;
-      first = at_.space.slots[i % Team::space_type::batch];
-      next = at_.space.next[i % Team::space_type::batch];
-      run_message(self, home, life, {message, at_.space.slots + slot}, slot, true);
+      u32 until_clock = 8;
+      MAILWARP_NO_UNROLL
+      do {
+        const word message = first;
+        const u32 slot = i;
+        i = next;
+        first = at_.space.slots[i % Team::space_type::batch];
+        next = at_.space.next[i % Team::space_type::batch];
+        run_message(self, home, life, {message, at_.space.slots + slot}, slot, true);
+      } while ((i != none) & !stopped_ & (--until_clock != 0));
+      stopped_ |= deadline_.passed();
     } while (i != none && !stopped_);
     return i;
   }
 
   template <class Actor>
   MAILWARP_INLINE void run_message(Actor& self, const residence<Actor>& home, vitals& life, delivery mail, u32 slot, bool defers) {
-    const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     const handle receiver{home.id, receiver_in(mail.first).key};
     fault_report failure;
-    context<Program, Actor, Team> cx({at_, receiver, slot, defers}, lanes, home, failure);
-    if (has_feature<Actor, stash> && stopped_) cx.share_outbox(true);
+    context<Program, Actor, Team> cx({at_, receiver, slot, defers, life.has_spilled}, lanes, home, failure);
     if constexpr (has_feature<Actor, life_cycle>) {
       mail.is_alive = life.is_alive(receiver);
       life.has_run |= mail.is_alive;
@@ -185,7 +191,9 @@ class runner {
       }
     }
     handled_ += lanes.leads() && is_mail && mail.is_alive && !is_nursery<Actor> ? 1 : 0;
-    stopped_ = lanes.any(cx.has_spilled() || is_late) || (has_feature<Actor, stash> && stopped_);
+    // A chain that goes on after a pause is due, to refuse a stash, must keep spilling too.
+    life.has_spilled = lanes.any(cx.has_spilled() && (has_feature<Actor, stash> || !cx.must_pause()));
+    stopped_ |= lanes.any(cx.must_pause());
   }
 
   /// The next message that was unstashed, which goes before the one in slot `i`.

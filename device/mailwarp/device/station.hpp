@@ -34,6 +34,7 @@ struct station {
         space.books = books;
         space.link_limit = space.front_runs = space.back_runs = space.has_spilled = space.binned = space.host_words = 0;
         space.received = 0;
+        space.counts = {};
         space.view = {};
         space.most = home.batch_words;
       }
@@ -43,6 +44,15 @@ struct station {
 
   /// The leader has brought `space.books` up to date.
   MAILWARP_INLINE void leave() const {
+    team.sync();
+    if (team.leads()) {
+      space.books.handled += space.counts.handled;
+      space.books.combined += space.counts.combined;
+      space.books.spawned += space.counts.spawned;
+      space.books.stopped += space.counts.stopped;
+      space.books.dead_letters += space.counts.dead_letters;
+      space.counts = {};
+    }
     team.sync();
     if (space.books.arrears != 0) {
       copy_space(reinterpret_cast<word*>(&space), saved_space());

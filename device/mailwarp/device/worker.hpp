@@ -54,7 +54,7 @@ class worker {
 
   /// Before `at.leave()`.
   MAILWARP_INLINE void close_books() {
-    Team::add(space_.books.handled, u64{handled_});
+    Team::add(space_.counts.handled, handled_);
     if constexpr (Program::has_timers) {  // A cancelled timer must not bring the kernel back.
       if (at_.team.leads() && team_wide(at_.home.dynamic.heaps[at_.index].queued_timers).load(memory_order_relaxed) == 0) space_.books.next_due = never;
     }

@@ -50,6 +50,15 @@ struct alignas(16) round_plan {
   u32 arrears;
 };
 
+/// Counted during one launch, since shared memory has no quick atomics of 64 bits.
+struct tallies {
+  u32 handled;
+  u32 combined;
+  u32 spawned;
+  u32 stopped;
+  u32 dead_letters;
+};
+
 template <u32 Batch>
 struct workspace {
   static constexpr u32 batch = Batch;
@@ -64,13 +73,17 @@ struct workspace {
 
   /// Lists of the batch's messages, by a hash of the target. `first` is all `none` between rounds.
   /// A team's sort may overwrite `first` and `rest`.
-  u32 first[buckets];
+  union {
+    u32 first[buckets];
+    word staged[block_threads];  ///< Spilled words that are being copied.
+  };
   union {
     struct {
       u16 rest[2048];
       u16 order[capacity];  ///< The result of a sort.
     } lists;
     label by_bin[capacity];  ///< The outbox in the order of writing, with slots for ranks.
+    u32 sums[2 * block_threads];
   };
 
   u16 next[Batch];  ///< The next message for the same actor.
@@ -88,6 +101,8 @@ struct workspace {
   u32 has_spilled;
   u32 binned;
   u32 host_words;
+
+  tallies counts;
 
   // The leader's.
   ledger books;
