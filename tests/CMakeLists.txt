@@ -55,6 +55,7 @@ endif()
 
 if(NOT MAILWARP_SANITIZE)
   add_subdirectory(compile_errors)
+  add_subdirectory(docs)
 endif()
 if(MAILWARP_SAMPLES)
   add_executable(graph_file_test graph_file_test.cpp)

@@ -40,7 +40,8 @@ void check_announcements(const mw::options& options, u32 size, u32 sends, const 
   CHECK(std::ranges::equal(sys->read(audience), expected, {}, &listener::digest));
 }
 
-TEST_CASE_TEMPLATE("sends to groups, slices, lists and single refs arrive once and in order", Crier, crier<1>, crier<32>) {
+TEST_CASE_TEMPLATE("sends to groups, slices, lists and single refs arrive once and in order", Crier, crier<1>,
+                   crier<32>) {
   check_announcements<Crier>(usual_options(), 50, 100, mw::placement::blocked());
   check_announcements<Crier>(usual_options(), 3000, 40, mw::placement::cyclic());
   check_announcements<Crier>(usual_options(), on_gpu() ? 1 << 20 : 60'001, 15, mw::placement::blocked());
@@ -119,7 +120,8 @@ TEST_CASE("the host and handlers find addresses by name") {
   CHECK(!sys->ask(names, directory::bind{{"counter", 3}, sums[4]}).get());
   check_error(mw::errc::handler_fault, {"full"}, [&] { sys->ask(names, directory::bind{"other", sums[0]}).get(); });
   CHECK(sys->ask(names, directory::unbind{{"counter", 9}}).get());
-  check_error(mw::errc::handler_fault, {"47 bytes"}, [&] { sys->ask(names, directory::bind{std::string(48, 'x').c_str(), sums[0]}).get(); });
+  check_error(mw::errc::handler_fault, {"47 bytes"},
+              [&] { sys->ask(names, directory::bind{std::string(48, 'x').c_str(), sums[0]}).get(); });
   CHECK(sys->ask(names, directory::find{{"counter", 3}}).get() == mw::address<add>(sums[3]));
   CHECK(!sys->ask(names, directory::find{"count"}).get());
   const auto seeker = sys->spawn(donor{});

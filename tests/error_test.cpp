@@ -110,8 +110,7 @@ TEST_CASE("mail that outgrows its limit fails by name") {
   const auto floods = sys->spawn_group(2, flooder{});
   SUBCASE("in inboxes") { sys->send(floods[0], multiply{60}); }
   SUBCASE("in one handler") { sys->send(floods[0], burst{sys->spawn(counter{}), 0, 1'000'000, 1}); }
-  check_error(errc::limit, {"partition", "test::flooder", "message test::", "mail_bytes"},
-              [&] { sys->wait_idle(); });
+  check_error(errc::limit, {"partition", "test::flooder", "message test::", "mail_bytes"}, [&] { sys->wait_idle(); });
   check_error(errc::limit, {}, [&] { sys->send(floods[0], halt{}); });
 }
 

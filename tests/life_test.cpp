@@ -39,7 +39,8 @@ TEST_CASE_TEMPLATE("hooks run once, and a stopped actor refuses its mail", Morta
   CHECK(sys->statistics().stopped == 2);
 }
 
-TEST_CASE_TEMPLATE("children start with their state and zeroed memory, and a stale ref reaches no stranger", Parent, parent<1>, parent<32>) {
+TEST_CASE_TEMPLATE("children start with their state and zeroed memory, and a stale ref reaches no stranger", Parent,
+                   parent<1>, parent<32>) {
   for (const mw::options& options : {usual_options(), tiny_options()}) {
     const auto sys = make_lively_system(options);
     const std::vector<breed> plans{{1, 0, 20}, {700, 0, 3}, {40, 33, 5}, {3, 100'000, 3}, {30, 0, 12}, {30, 40, 12}};
@@ -68,7 +69,8 @@ TEST_CASE("endless spawning and stopping runs in bounded memory, past the last g
   CHECK(heap_bytes(*sys) <= u64{1} << 20);
 }
 
-TEST_CASE_TEMPLATE("children spawned elsewhere spread over the partitions, and the host can read them", Parent, parent<1>, parent<32>) {
+TEST_CASE_TEMPLATE("children spawned elsewhere spread over the partitions, and the host can read them", Parent,
+                   parent<1>, parent<32>) {
   using child = typename Parent::child;
   constexpr u32 count = 300;
   const auto sys = make_lively_system(usual_options());

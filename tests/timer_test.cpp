@@ -41,7 +41,8 @@ TEST_CASE("a periodic timer ticks until it is cancelled or its actor stops") {
     if (cancels) CHECK(sys->ask(keeper, cancel_last{}).get());
     if (!cancels) sys->stop(keeper);
     sys->wait_idle();
-    while (port.try_receive()) {}
+    while (port.try_receive()) {
+    }
     CHECK(!port.try_receive(20ms));
   }
   sys->send(sys->spawn(timekeeper<1>{}), tick_every{});
@@ -106,7 +107,8 @@ TEST_CASE("the system is not idle while the work that a timer started goes on") 
   }
 }
 
-TEST_CASE_TEMPLATE("stashed mail is handled first and in order, however often it is stashed again", Turnstile, turnstile<1>, turnstile<32>) {
+TEST_CASE_TEMPLATE("stashed mail is handled first and in order, however often it is stashed again", Turnstile,
+                   turnstile<1>, turnstile<32>) {
   for (const mw::options& options : {usual_options(), tiny_options()}) {
     const auto sys = make_lively_system(options);
     const auto checker = sys->spawn(sequence_checker{});

@@ -32,9 +32,13 @@ struct pool {
 
   MAILWARP_FN void on(auto& cx, const M& m)
     requires(!request<M>)
-  { cx.send(workers[choose(m, workers.size())], m); }
+  {
+    cx.send(workers[choose(m, workers.size())], m);
+  }
 
-  MAILWARP_FN void on(auto& cx, const M& m, promise<M> asker) { cx.forward(workers[choose(m, workers.size())], m, asker); }
+  MAILWARP_FN void on(auto& cx, const M& m, promise<M> asker) {
+    cx.forward(workers[choose(m, workers.size())], m, asker);
+  }
 };
 
 }  // namespace mailwarp

@@ -7,15 +7,21 @@ namespace mailwarp {
 
 struct plus {
   template <class T>
-  MAILWARP_FN T operator()(T a, T b) const { return a + b; }
+  MAILWARP_FN T operator()(T a, T b) const {
+    return a + b;
+  }
 };
 struct minimum {
   template <class T>
-  MAILWARP_FN T operator()(T a, T b) const { return b < a ? b : a; }
+  MAILWARP_FN T operator()(T a, T b) const {
+    return b < a ? b : a;
+  }
 };
 struct maximum {
   template <class T>
-  MAILWARP_FN T operator()(T a, T b) const { return a < b ? b : a; }
+  MAILWARP_FN T operator()(T a, T b) const {
+    return a < b ? b : a;
+  }
 };
 
 /// `Fold` is associative and commutative. Values of up to 4 bytes merge on the way.
@@ -27,9 +33,13 @@ struct reducer {
 
     MAILWARP_FN static part combine(const part& a, const part& b)
       requires(sizeof(T) <= 4)
-    { return {Fold{}(a.value, b.value), a.count + b.count}; }
+    {
+      return {Fold{}(a.value, b.value), a.count + b.count};
+    }
   };
-  struct result { T value; };
+  struct result {
+    T value;
+  };
 
   using accepts = messages<part>;
 

@@ -43,18 +43,29 @@ template <class M, u32 Capacity = 65'536>
 class registry {
  public:
   /// Replies false if the name is taken. It fails if the name is too long or the registry is full.
-  struct bind { using reply = bool; name key; address<M> to; };
+  struct bind {
+    using reply = bool;
+    name key;
+    address<M> to;
+  };
   /// Replies with a null address if the name is not bound.
-  struct find { using reply = address<M>; name key; };
+  struct find {
+    using reply = address<M>;
+    name key;
+  };
   /// Replies false if the name was not bound.
-  struct unbind { using reply = bool; name key; };
+  struct unbind {
+    using reply = bool;
+    name key;
+  };
 
   using accepts = messages<bind, find, unbind>;
 
   MAILWARP_FN bool on(auto& cx, const bind& m) {
     if (names_.find(cx, m.key) != table::absent) return false;
     if (!m.key.is_too_long() && names_.put(cx, m)) return true;
-    cx.fail(m.key.is_too_long() ? "a name can have at most 47 bytes" : "the registry is full; give it a larger Capacity");
+    cx.fail(m.key.is_too_long() ? "a name can have at most 47 bytes"
+                                : "the registry is full; give it a larger Capacity");
     return false;
   }
 

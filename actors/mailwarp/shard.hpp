@@ -16,11 +16,23 @@ class shard {
   };
 
   /// Replies false if the key is new and the shard is full.
-  struct put { using reply = bool; Key key; Value value; };
-  struct get { using reply = item; Key key; };
+  struct put {
+    using reply = bool;
+    Key key;
+    Value value;
+  };
+  struct get {
+    using reply = item;
+    Key key;
+  };
   /// Replies false if the key was not there.
-  struct erase { using reply = bool; Key key; };
-  struct count { using reply = u32; };
+  struct erase {
+    using reply = bool;
+    Key key;
+  };
+  struct count {
+    using reply = u32;
+  };
 
   static constexpr u32 lanes = warp_lanes;
   using accepts = messages<put, get, erase, count>;

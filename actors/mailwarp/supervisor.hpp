@@ -9,7 +9,9 @@ namespace mailwarp {
 /// span of time, the supervisor fails for the child's reason. If the child stops, so does the supervisor.
 template <class Child, class... Passed>
 struct supervisor {
-  struct current { using reply = ref<Child>; };
+  struct current {
+    using reply = ref<Child>;
+  };
 
   static constexpr feature uses = life_cycle;
   using accepts = messages<down, current, Passed...>;
@@ -44,11 +46,15 @@ struct supervisor {
 
   template <class M>
     requires(!request<M> && (std::is_same_v<M, Passed> || ...))
-  MAILWARP_FN void on(auto& cx, const M& m) const { cx.send(child, m); }
+  MAILWARP_FN void on(auto& cx, const M& m) const {
+    cx.send(child, m);
+  }
 
   template <class M>
     requires(std::is_same_v<M, Passed> || ...)
-  MAILWARP_FN void on(auto& cx, const M& m, promise<M> asker) const { cx.forward(child, m, asker); }
+  MAILWARP_FN void on(auto& cx, const M& m, promise<M> asker) const {
+    cx.forward(child, m, asker);
+  }
 };
 
 }  // namespace mailwarp

@@ -11,13 +11,21 @@ template <class M>
 class topic {
  public:
   /// Replies false if the topic is full or the address is null. Subscribing again changes nothing.
-  struct subscribe { using reply = bool; address<M> who; };
+  struct subscribe {
+    using reply = bool;
+    address<M> who;
+  };
   /// Replies false if it was not subscribed.
-  struct unsubscribe { using reply = bool; address<M> who; };
+  struct unsubscribe {
+    using reply = bool;
+    address<M> who;
+  };
 
   using accepts = messages<M, subscribe, unsubscribe>;
 
-  MAILWARP_FN static constexpr std::size_t memory_for(std::size_t subscribers) { return table::memory_for(subscribers); }
+  MAILWARP_FN static constexpr std::size_t memory_for(std::size_t subscribers) {
+    return table::memory_for(subscribers);
+  }
 
   MAILWARP_FN void on(auto& cx, const M& m) const { cx.send(subscribers_.entries(cx), m); }
   MAILWARP_FN bool on(auto& cx, subscribe m) { return m.who && subscribers_.put(cx, m.who); }

@@ -22,10 +22,10 @@ endif()
 if(MAILWARP_CUDA AND NOT why_not_cuda)
   set(CMAKE_CUDA_COMPILER ${MAILWARP_NVCC} CACHE FILEPATH "")
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The cards in this machine; without any, code that the driver can compile for every supported card.
+    # The cards in this machine; without any, the one that the project is measured on.
     execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_cards OUTPUT_QUIET ERROR_QUIET)
     if(no_cards)
-      set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "")
+      set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "")
     else()
       set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "")
     endif()

@@ -33,7 +33,8 @@ class runtime : public detail::core {
   template <array_of_values States, actor A = std::ranges::range_value_t<States>>
   group<A> spawn_group(const States& states, const spawn_options& how = {}) {
     const std::size_t count = std::ranges::size(states);
-    return started(group<A>(core::spawn(typeid(A), count, std::ranges::data(states), sizeof(A), how), static_cast<u32>(count)));
+    return started(
+        group<A>(core::spawn(typeid(A), count, std::ranges::data(states), sizeof(A), how), static_cast<u32>(count)));
   }
 
   /// Spawns as a handler would, so that the id and the memory are reused once the actor has stopped.
@@ -44,22 +45,34 @@ class runtime : public detail::core {
 
   /// Stops actors with a life cycle, after this thread's earlier mail to them.
   template <class A>
-  void stop(const group<A>& actors) { order<detail::stop_order>(actors); }
+  void stop(const group<A>& actors) {
+    order<detail::stop_order>(actors);
+  }
   template <class A>
-  void stop(ref<A> one) { stop(group<A>(one)); }
+  void stop(ref<A> one) {
+    stop(group<A>(one));
+  }
 
   /// Like `cx.monitor` and `cx.supervise`, for a port or another actor.
   template <class A>
-  void monitor(ref<A> one, address<down> by, u32 tag = 0) { order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::monitors}); }
+  void monitor(ref<A> one, address<down> by, u32 tag = 0) {
+    order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::monitors});
+  }
   template <class A>
-  void supervise(ref<A> one, address<down> by, u32 tag = 0) { order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::supervises}); }
+  void supervise(ref<A> one, address<down> by, u32 tag = 0) {
+    order(group<A>(one), detail::watch{address<down>(checked<down>(by)), tag, detail::watching::supervises});
+  }
 
   /// From now on, `observer` hears of each message that reaches a stopped actor. A null address ends that.
-  void observe_dead_letters(address<dead_letter> observer) { set_dead_letter_observer(observer ? checked<dead_letter>(observer) : detail::handle{}); }
+  void observe_dead_letters(address<dead_letter> observer) {
+    set_dead_letter_observer(observer ? checked<dead_letter>(observer) : detail::handle{});
+  }
 
   /// The system's one `A`.
   template <class A>
-  [[nodiscard]] ref<A> the() const { return {singleton(typeid(A))}; }
+  [[nodiscard]] ref<A> the() const {
+    return {singleton(typeid(A))};
+  }
 
   /// Copies `data` to every partition, for the life of the system.
   template <array_of_values Data, class T = std::ranges::range_value_t<Data>>
@@ -197,14 +210,17 @@ class runtime : public detail::core {
   }
 
   template <class Order, class A>
-  void order(const group<A>& to, const Order& message = {}) { post_to_group(to, detail::hidden_receiver<Order>(ref<A>{to.first()}), message); }
+  void order(const group<A>& to, const Order& message = {}) {
+    post_to_group(to, detail::hidden_receiver<Order>(ref<A>{to.first()}), message);
+  }
 
   template <class A, class M>
   void post_to_group(const group<A>& to, detail::handle first, const M& message) {
     check_members(to);
     for (detail::group_parts rest{first, to.size()}; rest.count != 0;) {
       const detail::receivers part = rest.take();
-      post_all<M>(part.count, [&](std::size_t i) { return detail::codec<M>::encode(part[static_cast<u32>(i)], message); });
+      post_all<M>(part.count,
+                  [&](std::size_t i) { return detail::codec<M>::encode(part[static_cast<u32>(i)], message); });
     }
   }
 

@@ -19,14 +19,16 @@ void catalog::add_group(u32 first_id, u32 size) {
 }
 
 const actor_type* catalog::owner_of(u32 handler) const {
-  const auto type = std::ranges::find_if(types_, [&](const actor_type& each) { return handler - each.first_handler < each.accepts.size(); });
+  const auto type = std::ranges::find_if(
+      types_, [&](const actor_type& each) { return handler - each.first_handler < each.accepts.size(); });
   return type == types_.end() ? nullptr : &*type;
 }
 
 u32 catalog::nursery_handler(std::type_index message) const {
   const actor_type& nursery = types_.back();
   const auto found = std::ranges::find(nursery.accepts, message);
-  if (found == nursery.accepts.end()) reject("the actor type in {} is not one of this system's; add it to mw::system<...>", name_of(message));
+  if (found == nursery.accepts.end())
+    reject("the actor type in {} is not one of this system's; add it to mw::system<...>", name_of(message));
   return nursery.first_handler + static_cast<u32>(found - nursery.accepts.begin());
 }
 
@@ -36,14 +38,16 @@ std::string catalog::name(handle actor) const {
   const std::scoped_lock lock(mutex_);
   const auto group = groups_by_last_id_.lower_bound(actor.id);
   const bool is_member = group != groups_by_last_id_.end() && group->second <= actor.id;
-  return fmt::format("{}{} (id {})", name_of(type->type), is_member ? fmt::format("[{}]", actor.id - group->second) : "", actor.id);
+  return fmt::format("{}{} (id {})", name_of(type->type),
+                     is_member ? fmt::format("[{}]", actor.id - group->second) : "", actor.id);
 }
 
 std::string catalog::describe(u64 who) const {
   const handle actor{static_cast<u32>(who >> 32), static_cast<u32>(who)};
   const actor_type* const type = owner_of(actor.handler());
   if (type == nullptr) return "actor " + name(actor);
-  return fmt::format("actor {}, message {}", name(actor), name_of(type->accepts[actor.handler() - type->first_handler]));
+  return fmt::format("actor {}, message {}", name(actor),
+                     name_of(type->accepts[actor.handler() - type->first_handler]));
 }
 
 }  // namespace mailwarp::detail

@@ -44,12 +44,14 @@ void core::set_singletons(std::span<const std::type_index> types, std::span<cons
 
 handle core::singleton(std::type_index type) const {
   const auto found = engine_->singletons.find(type);
-  if (found == engine_->singletons.end()) reject("{} is not a singleton of this system; add it to mw::system<...>", name_of(type));
+  if (found == engine_->singletons.end())
+    reject("{} is not a singleton of this system; add it to mw::system<...>", name_of(type));
   return found->second;
 }
 
 handle core::any_nursery(std::type_index message) {
-  return handle::make(nursery_id(engine_->placements++, engine_->plan.workers_before(partitions())), 0, engine_->names.nursery_handler(message));
+  return handle::make(nursery_id(engine_->placements++, engine_->plan.workers_before(partitions())), 0,
+                      engine_->names.nursery_handler(message));
 }
 
 void core::set_dead_letter_observer(handle observer) { engine_->actors.set_dead_letter_observer(observer); }

@@ -139,7 +139,8 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
     if (waiting.spin()) continue;
     const auto now = clock::now();
     if (timeout == forever && awaited != nullptr) {
-      if (const u64 latest = router_.traffic(); std::exchange(traffic, latest) != latest || !router_.all_quiet() || router_.has_timers())
+      if (const u64 latest = router_.traffic();
+          std::exchange(traffic, latest) != latest || !router_.all_quiet() || router_.has_timers())
         busy_at = now;
       if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
         throw make_error(errc::unanswered,

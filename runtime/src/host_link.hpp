@@ -55,7 +55,8 @@ struct host_link {
   host_link(device& owner, const layout& plan);
 
   static constexpr u32 run_shift = 8;
-  /// The lane of a receiver never changes, which keeps its mail in order. Runs of ids, and so whole bundles, share a lane.
+  /// The lane of a receiver never changes, which keeps its mail in order. Runs of ids, and so whole bundles, share a
+  /// lane.
   [[nodiscard]] static u32 lane_of(u32 id, u32 lanes) {
     return static_cast<u32>(u64{(id >> std::max(run_shift, bundle_shift(grain_of(id)))) * 0x9e3779b1U} * lanes >> 32);
   }

@@ -25,7 +25,9 @@ struct layout {
 
   [[nodiscard]] u32 partitions() const { return static_cast<u32>(workers.size()); }
   /// The workers of all partitions before this one, which may be one past the last.
-  [[nodiscard]] u32 workers_before(u32 partition) const { return std::accumulate(workers.begin(), workers.begin() + partition, 0U); }
+  [[nodiscard]] u32 workers_before(u32 partition) const {
+    return std::accumulate(workers.begin(), workers.begin() + partition, 0U);
+  }
   [[nodiscard]] u32 exporters() const { return (partitions() - 1) * link_lanes; }
   [[nodiscard]] u32 host_bin(u32 partition) const { return workers[partition] + exporters(); }
 

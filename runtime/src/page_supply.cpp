@@ -5,7 +5,10 @@
 namespace mailwarp::detail {
 
 page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, const sizes& wanted)
-    : device_(owner), page_bytes_(wanted.page_words * sizeof(word)), inboxes_(wanted.inboxes), offer_(owner.allocate_on_host(sizeof(page_offer))) {
+    : device_(owner),
+      page_bytes_(wanted.page_words * sizeof(word)),
+      inboxes_(wanted.inboxes),
+      offer_(owner.allocate_on_host(sizeof(page_offer))) {
   constexpr std::size_t ring_limit = std::size_t{1} << 20;
   const u32 inboxes = wanted.inboxes;
   const std::size_t limit = std::min(wanted.limit_bytes.value_or(owner.free_memory() / 2) / page_bytes_, ring_limit);
@@ -13,8 +16,8 @@ page_supply::page_supply(device& owner, arena& fixed, pool_counters* counters, c
   most_pages_ = static_cast<u32>(std::max<std::size_t>(limit, 2 * inboxes + 1)) - inboxes;
   const u32 spare = std::min(most_pages_, wanted.spare_pages);
   const u32 ring_size = std::bit_ceil(inboxes + most_pages_);
-  pool_ = {counters, fixed.take_array<u64>(ring_size),
-           reinterpret_cast<page_offer*>(offer_.get()), ring_size - 1, wanted.page_words};
+  pool_ = {counters, fixed.take_array<u64>(ring_size), reinterpret_cast<page_offer*>(offer_.get()), ring_size - 1,
+           wanted.page_words};
   slabs_.push_back(owner.allocate((inboxes + spare) * page_bytes_, false));
   offer(address_of(slabs_[0].get()) + inboxes * page_bytes_, spare);
 }

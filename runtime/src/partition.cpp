@@ -28,7 +28,8 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
 
 page_supply::sizes mail_sizes(const partition_view& view, const layout& plan, const options& settings) {
   const u32 inboxes = view.host_bin() + view.workers;
-  return {plan.page_words, inboxes, settings.testing.spare_pages != 0 ? settings.testing.spare_pages : inboxes + 16, settings.mail_bytes};
+  return {plan.page_words, inboxes, settings.testing.spare_pages != 0 ? settings.testing.spare_pages : inboxes + 16,
+          settings.mail_bytes};
 }
 
 partition_counters* place_counters(arena& fixed, partition_view& view) {
@@ -59,8 +60,10 @@ partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& 
 }
 
 void partition::open_heap(const layout& plan, const options& settings) {
-  const u32 spare = settings.testing.spare_pages != 0 ? settings.testing.spare_pages : view_.workers + view_.workers / 2;
-  heap_.emplace(*device_, fixed_, &view_.counters->heap_pool, page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
+  const u32 spare =
+      settings.testing.spare_pages != 0 ? settings.testing.spare_pages : view_.workers + view_.workers / 2;
+  heap_.emplace(*device_, fixed_, &view_.counters->heap_pool,
+                page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
   const u32 kinds = 1 + plan.features.spawnable_types;
   view_.dynamic = {heap_->pool(),
                    fixed_.take_array<worker_heap>(view_.workers),
@@ -95,7 +98,8 @@ void partition::open() {
 u64 partition::words_sent_here() const {
   u64 words = 0;
   for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load();
-  for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker) words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
+  for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker)
+    words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
   return words;
 }
 
@@ -160,7 +164,8 @@ void partition::watch_kernel() {
   const bool ended = system_wide(signals.ended).load(memory_order_acquire) == view_.launch;
   if (ended) {
     const u64 timer_in = system_wide(signals.timer_in).load(memory_order_relaxed);
-    timer_due_ = timer_in == never ? clock::time_point::max() : clock::now() + duration(std::min<u64>(timer_in, duration(24h).count()));
+    timer_due_ = timer_in == never ? clock::time_point::max()
+                                   : clock::now() + duration(std::min<u64>(timer_in, duration(24h).count()));
     running_ = false;
   }
   const u64 shortage = system_wide(signals.shortage).load(memory_order_relaxed);
@@ -220,13 +225,16 @@ void partition::check_progress_at_limit() {
 /// Without a flag, the culprit is the receiver of mail that is held.
 error partition::limit_error(u64 shortage) const {
   const std::string who = names_.describe(shortage & ~(shortage::of_mail | shortage::of_heap | shortage::of_ids));
-  if ((shortage & shortage::of_ids) != 0) return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
+  if ((shortage & shortage::of_ids) != 0)
+    return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
   const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
   const page_supply& supply = is_heap ? *heap_ : pages_;
   return make_error(errc::limit, "no room for {} {}: {} has reached {} (options::{}){}",
-                    is_heap ? "the spawns, timers or stash of" : (shortage & shortage::of_mail) != 0 ? "the sends of" : "mail to", who,
-                    is_heap ? "the heap" : "queued mail", size_text(static_cast<double>(supply.bytes())), is_heap ? "heap_bytes" : "mail_bytes",
-                    supply.can_grow() ? ", and could not grow in time" : "");
+                    is_heap                               ? "the spawns, timers or stash of"
+                    : (shortage & shortage::of_mail) != 0 ? "the sends of"
+                                                          : "mail to",
+                    who, is_heap ? "the heap" : "queued mail", size_text(static_cast<double>(supply.bytes())),
+                    is_heap ? "heap_bytes" : "mail_bytes", supply.can_grow() ? ", and could not grow in time" : "");
 }
 
 std::vector<ledger> partition::read_ledgers() const {

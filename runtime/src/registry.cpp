@@ -51,7 +51,8 @@ registry::registry(const layout& plan, std::deque<partition>& partitions, catalo
 void registry::add_dynamic_ids() {
   for (u32 bundle = 0, owner = 0, worker = 0; bundle < dynamic_bundles; ++bundle) {
     owners_[dynamic_grain].push_back(static_cast<u8>(owner));
-    for (u32 here = 0; here < plan_.partitions(); ++here) holdings_[here].bins[dynamic_grain].values.push_back(static_cast<u16>(plan_.bin_for(here, owner, worker)));
+    for (u32 here = 0; here < plan_.partitions(); ++here)
+      holdings_[here].bins[dynamic_grain].values.push_back(static_cast<u16>(plan_.bin_for(here, owner, worker)));
     worker = (worker + 1) % plan_.workers[owner];
     if (worker == 0) owner = (owner + 1) % plan_.partitions();
   }

@@ -49,7 +49,9 @@ std::size_t registry::memory_bytes(handle receiver) const {
 void registry::visit_dynamic(handle actor, const std::function<void(device&, u64, u32)>& use) const {
   partition& home = partitions_[partition_of(actor.id)];
   home.paused([&](directory&) {
-    const auto fetch = [&](auto& into, const void* from, std::size_t bytes) { home.hardware().copy(&into, from, {bytes}); };
+    const auto fetch = [&](auto& into, const void* from, std::size_t bytes) {
+      home.hardware().copy(&into, from, {bytes});
+    };
     u64 address = 0;
     slab owner{};
     control controls{};
@@ -57,7 +59,9 @@ void registry::visit_dynamic(handle actor, const std::function<void(device&, u64
     if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
     const bool exists = actor.id - owner.first_id < owner.count;
     const u64 record = owner.address(actor.id % dynamic_bundle);
-    if (exists) fetch(controls, pointer_to<control>(record + names_.owner_of(actor.handler())->control_offset), offsetof(control, watchers));
+    if (exists)
+      fetch(controls, pointer_to<control>(record + names_.owner_of(actor.handler())->control_offset),
+            offsetof(control, watchers));
     if (!exists || (controls.life & ~control::started) != actor.generation() << control::generation_shift) {
       throw make_error(errc::stopped, "actor {} has stopped", names_.name(actor));
     }
@@ -71,7 +75,9 @@ void registry::copy_dynamic(record_range records, std::size_t width, std::byte* 
   check_locked(records.first);
   visit_dynamic(records.first, [&](device& hardware, u64 record, u32 memory_bytes) {
     const u64 field = record + field_offset(*names_.owner_of(records.first.handler()), memory_bytes, records, width);
-    if (width != 0) into != nullptr ? hardware.copy(into, pointer_to<void>(field), {width}) : hardware.copy(pointer_to<void>(field), from, {width});
+    if (width != 0)
+      into != nullptr ? hardware.copy(into, pointer_to<void>(field), {width})
+                      : hardware.copy(pointer_to<void>(field), from, {width});
   });
 }
 
@@ -82,7 +88,8 @@ std::size_t registry::check_range(record_range records, std::size_t width) const
   const id_range group = actors.group_of(records.first.id);
   if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size)
     reject("the group does not belong to this system");
-  return field_offset(*types_.at(grain_of(records.first.id))[extent_of(records.first.id)], actors.storage_of(records.first.id).memory_bytes, records, width);
+  return field_offset(*types_.at(grain_of(records.first.id))[extent_of(records.first.id)],
+                      actors.storage_of(records.first.id).memory_bytes, records, width);
 }
 
 void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from,

@@ -22,7 +22,9 @@ class router {
   bool drain_host_mail(bool patient);
   /// Whether no message is queued or running in a partition, or on its way to one.
   [[nodiscard]] bool all_quiet() const;
-  [[nodiscard]] bool has_timers() const { return std::ranges::any_of(partitions_, [](const partition& each) { return each.until_timer() != forever; }); }
+  [[nodiscard]] bool has_timers() const {
+    return std::ranges::any_of(partitions_, [](const partition& each) { return each.until_timer() != forever; });
+  }
   /// Changes whenever a message enters a partition.
   [[nodiscard]] u64 traffic() const;
 

@@ -52,7 +52,8 @@ std::optional<spread> spreader::cut(u32 count, u32 grain, const chosen_partition
 
 spread spreader::place(u32 count, const chosen_partitions& chosen) {
   std::optional<spread> best;
-  for (u32 grain = plan_.features.spawnable_types != 0 ? dynamic_grain : grains; !best;) best = cut(count, --grain, chosen);
+  for (u32 grain = plan_.features.spawnable_types != 0 ? dynamic_grain : grains; !best;)
+    best = cut(count, --grain, chosen);
   spread result = std::move(*best);
   if (count < plan_.partitions() && !chosen.only) next_partition_ += count;
 

@@ -22,7 +22,9 @@ class arena {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
   template <class T>
-  [[nodiscard]] T* take_array(std::size_t count) { return reinterpret_cast<T*>(take(count * sizeof(T), alignof(T))); }  // NOLINT(bugprone-sizeof-expression)
+  [[nodiscard]] T* take_array(std::size_t count) {
+    return reinterpret_cast<T*>(take(count * sizeof(T), alignof(T)));
+  }  // NOLINT(bugprone-sizeof-expression)
 
   template <class T>
   [[nodiscard]] T* upload(std::span<const T> values) {

@@ -4,7 +4,9 @@
 
 namespace samples::bench {
 
-struct amount { u64 value; };
+struct amount {
+  u64 value;
+};
 
 struct summed_amount {
   u64 value;
@@ -18,7 +20,9 @@ struct counter {
   MAILWARP_FN void on(auto&, auto m) { sum += m.value; }
 };
 
-struct again { u32 left; };
+struct again {
+  u32 left;
+};
 
 /// Sends `left`, `left - 1` and so on down to 1.
 template <class To, class Amount>
@@ -67,6 +71,8 @@ std::vector<report> run_fan_in(const settings& common, u32 senders, u32 each, bo
   return (combines ? run_senders<summing_sender> : run_senders<plain_sender>)(common, senders, 1, each, times);
 }
 
-std::vector<report> run_broadcast(const settings& common, u32 listeners, u32 sends, u32 times) { return run_senders<announcer>(common, 1, listeners, sends, times); }
+std::vector<report> run_broadcast(const settings& common, u32 listeners, u32 sends, u32 times) {
+  return run_senders<announcer>(common, 1, listeners, sends, times);
+}
 
 }  // namespace samples::bench

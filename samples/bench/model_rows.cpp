@@ -44,7 +44,8 @@ graph::network make_rmat(u32 scale, u32 edges_each, u32 seed) {
       graph::edge made{};
       for (u32 bit = 0; bit < scale; ++bit) {
         const u32 percent = below(mix(mix(static_cast<u32>(e) + seed) + bit * 0x9e3779b9U), 100);
-        made = {2 * made.from + (percent >= 76 ? 1 : 0), 2 * made.to + ((percent >= 57 && percent < 76) || percent >= 95 ? 1 : 0)};
+        made = {2 * made.from + (percent >= 76 ? 1 : 0),
+                2 * made.to + ((percent >= 57 && percent < 76) || percent >= 95 ? 1 : 0)};
       }
       list.edges[e] = {shuffled(made.from), shuffled(made.to)};
     }
@@ -57,7 +58,8 @@ graph::network make_rmat(u32 scale, u32 edges_each, u32 seed) {
 result time_search(const graph::network& input, const settings& common) {
   const graph::search<u32> found = graph::find_hops(input, 0, common, all_runs);
   result row = time_of(found.runs);
-  row.figures = {{"messages_per_edge", static_cast<double>(found.runs.back().messages) / static_cast<double>(input.targets.size())}};
+  row.figures = {{"messages_per_edge", static_cast<double>(found.runs.back().messages + found.runs.back().combined) /
+                                           static_cast<double>(input.targets.size())}};
   if constexpr (has_cuda_baselines) {
     if (row.backend == mw::backend::cuda) {
       const rival frontier = race_frontier_search(input, 0, found.values);
@@ -85,9 +87,14 @@ std::vector<row> model_rows() {
   constexpr u32 senders = 65'536;
   return {{"skynet", [](const settings& common) { return time_of(skynet::run_repeatedly({}, common, all_runs)); }},
           {"fan-in", [](const settings& common) { return rate_of(run_fan_in(common, senders, 64, false, all_runs)); }},
-          {"fan-in-combined", [](const settings& common) { return rate_of(run_fan_in(common, senders, 256, true, all_runs)); }},
-          {"broadcast", [](const settings& common) { return rate_of(run_broadcast(common, 1U << 20, uses_gpu(common) ? 256 : 32, all_runs)); }},
-          {"bfs-grid", [](const settings& common) { return time_search(make_grid(uses_gpu(common) ? 2048 : 512), common); }},
+          {"fan-in-combined",
+           [](const settings& common) { return rate_of(run_fan_in(common, senders, 256, true, all_runs)); }},
+          {"broadcast",
+           [](const settings& common) {
+             return rate_of(run_broadcast(common, 1U << 20, uses_gpu(common) ? 256 : 32, all_runs));
+           }},
+          {"bfs-grid",
+           [](const settings& common) { return time_search(make_grid(uses_gpu(common) ? 2048 : 512), common); }},
           {"bfs-rmat", time_rmat}};
 }
 

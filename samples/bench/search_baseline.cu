@@ -34,7 +34,8 @@ __global__ void advance_frontier(search_view search, u32 turn) {
     for (u32 e = search.starts[vertex] + thread_number() % Lanes; e < search.starts[vertex + 1]; e += Lanes) {
       const u32 target = search.targets[e];
       if (Lanes > 4 && search.hops[target] != graph::unreached) continue;
-      if (atomicCAS(search.hops + target, graph::unreached, hops) == graph::unreached) next[atomicAdd(search.sizes + (turn + 1) % 3, 1)] = target;
+      if (atomicCAS(search.hops + target, graph::unreached, hops) == graph::unreached)
+        next[atomicAdd(search.sizes + (turn + 1) % 3, 1)] = target;
     }
   }
 }
@@ -54,7 +55,8 @@ rival race_frontier_search(const graph::network& input, u32 source, const std::v
   const auto stream = make_stream();
   const auto levels = record_graph(stream.get(), [&](cudaStream_t on) {
     for (u32 level = 0; level < (is_mesh ? 252U : 6U); ++level) {
-      (is_mesh ? advance_frontier<4> : advance_frontier<32>)<<<is_mesh ? 64 : 4096, threads_per_block, 0, on>>>(search, level % 6);
+      (is_mesh ? advance_frontier<4> : advance_frontier<32>)<<<is_mesh ? 64 : 4096, threads_per_block, 0, on>>>(
+          search, level % 6);
     }
   });
   const result measured = rate_of(repeat([&] {

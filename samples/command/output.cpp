@@ -29,7 +29,7 @@ std::string scaled(std::optional<double> value, const std::string& unit) {
 
 std::string text_of(const figure& each) {
   if (const double* const number = std::get_if<double>(&each.second))
-    return fmt::format("{} {:.10g}", each.first, *number);
+    return fmt::format("{} {:.7g}", each.first, *number);
   return std::visit([&](const auto& value) { return fmt::format("{} {}", each.first, value); }, each.second);
 }
 

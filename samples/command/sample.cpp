@@ -26,13 +26,15 @@ double seconds_of(const std::function<void()>& work) {
 }
 
 report run_until_idle(mw::runtime& sys, const std::function<void()>& start) {
-  const u64 handled_before = sys.statistics().messages;
+  const mw::statistics before = sys.statistics();
   report result{.backend = sys.backend(), .hardware = sys.description()};
   result.seconds = seconds_of([&] {
     start();
-    wait_with_progress(sys, handled_before);
+    wait_with_progress(sys, before.messages);
   });
-  result.messages = sys.statistics().messages - handled_before;
+  const mw::statistics after = sys.statistics();
+  result.messages = after.messages - before.messages;
+  result.combined = after.combined - before.combined;
   return result;
 }
 

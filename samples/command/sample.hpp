@@ -24,6 +24,7 @@ struct report {
   mw::backend backend = mw::backend::cpu;
   std::string hardware;
   u64 messages = 0;
+  u64 combined = 0;  ///< Further messages, which were merged into those.
   double seconds = 0;
   u64 checksum = 0;
   std::vector<figure> figures;

@@ -18,7 +18,8 @@ u32 find_source(const job& work, const std::vector<u64>& ids) {
   const u64 id = work.source.value_or(ids.front());
   const auto found = std::ranges::lower_bound(ids, id);
   if (found == ids.end() || *found != id) {
-    throw std::invalid_argument(fmt::format("the source {} is not a vertex of {}, whose ids run from {} to {}", id, work.path, ids.front(), ids.back()));
+    throw std::invalid_argument(fmt::format("the source {} is not a vertex of {}, whose ids run from {} to {}", id,
+                                            work.path, ids.front(), ids.back()));
   }
   return static_cast<u32>(found - ids.begin());
 }
@@ -37,7 +38,8 @@ void write_output(const job& work, const std::vector<u64>& ids, const std::vecto
   if (!file.flush()) throw std::runtime_error(fmt::format("cannot write {}: {}", work.output, std::strerror(errno)));
 }
 
-report describe_distances(const job& work, const std::vector<u64>& ids, report result, const std::vector<double>& distances) {
+report describe_distances(const job& work, const std::vector<u64>& ids, report result,
+                          const std::vector<double>& distances) {
   u64 reached = 0;
   double largest = 0;
   double sum = 0;
@@ -48,7 +50,10 @@ report describe_distances(const job& work, const std::vector<u64>& ids, report r
     sum += distance;
     result.checksum = result.checksum * 31 + std::bit_cast<u64>(distance) % 0xfffffffb;
   }
-  result.figures = {{"source", work.source.value_or(ids.front())}, {"reached", reached}, number("max_distance", largest), number("sum_distances", sum)};
+  result.figures = {{"source", work.source.value_or(ids.front())},
+                    {"reached", reached},
+                    number("max_distance", largest),
+                    number("sum_distances", sum)};
   write_output(work, ids, distances);
   return result;
 }
@@ -82,7 +87,8 @@ report run_search(const job& work, const settings& common, const network& graph,
 }  // namespace
 
 report run_sample(const job& work, const settings& common) {
-  if (std::error_code missing; std::filesystem::equivalent(work.path, work.output, missing)) throw std::invalid_argument("--output would overwrite the graph file");
+  if (std::error_code missing; std::filesystem::equivalent(work.path, work.output, missing))
+    throw std::invalid_argument("--output would overwrite the graph file");
   graph_file file = read_graph(work.path, work.algorithm == "sssp");
   const u64 edges = file.list.edges.size();
   if (work.undirected || work.algorithm == "components") file.list.mirror();

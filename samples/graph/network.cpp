@@ -32,8 +32,10 @@ void edge_list::mirror() {
   }
 }
 
-network::network(const edge_list& list) : starts(list.vertices + std::size_t{1}), targets(list.edges.size()), weights(list.weights.size()) {
-  if (list.edges.size() > ~u32{0}) throw std::length_error("a graph can have at most 4,294,967,295 edges, counting both directions");
+network::network(const edge_list& list)
+    : starts(list.vertices + std::size_t{1}), targets(list.edges.size()), weights(list.weights.size()) {
+  if (list.edges.size() > ~u32{0})
+    throw std::length_error("a graph can have at most 4,294,967,295 edges, counting both directions");
   for (const edge each : list.edges) ++starts[each.from];
   std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
   for (std::size_t e = list.edges.size(); e-- != 0;) {
@@ -59,7 +61,8 @@ std::vector<double> sequential_distances(const network& graph, u32 source) {
     nearest.pop();
     for (u32 e = graph.starts[vertex]; e < graph.starts[vertex + 1] && distance == distances[vertex]; ++e) {
       const double through = distance + graph.weights[e];
-      if (through < distances[graph.targets[e]]) nearest.emplace(distances[graph.targets[e]] = through, graph.targets[e]);
+      if (through < distances[graph.targets[e]])
+        nearest.emplace(distances[graph.targets[e]] = through, graph.targets[e]);
     }
   }
   return distances;

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
 #include <sstream>
+#include <unordered_map>
 
 #include "graph/lines.hpp"
 
@@ -19,22 +19,27 @@ namespace {
 /// A format that declares its numbers of vertices and edges, and numbers its vertices from 1.
 class counted_graph {
  public:
-  counted_graph(lines& in, bool wants_lengths, u64 vertices, u64 edges) : in_(in), wants_lengths_(wants_lengths), declared_(edges) {
-    if (vertices == 0 || vertices > max_vertices) in.fail(fmt::format("the number of vertices must be from 1 to {}, not {}", max_vertices, vertices));
+  counted_graph(lines& in, bool wants_lengths, u64 vertices, u64 edges)
+      : in_(in), wants_lengths_(wants_lengths), declared_(edges) {
+    if (vertices == 0 || vertices > max_vertices)
+      in.fail(fmt::format("the number of vertices must be from 1 to {}, not {}", max_vertices, vertices));
     list_.vertices = static_cast<u32>(vertices);
   }
 
   /// The line has two vertices from `field` on, and then `values` numbers, of which the first is the weight.
   void add(std::size_t field, std::size_t values) {
-    if (list_.edges.size() == declared_) in_.fail(fmt::format("there are more than the {} edges that the file declares", declared_));
+    if (list_.edges.size() == declared_)
+      in_.fail(fmt::format("there are more than the {} edges that the file declares", declared_));
     list_.edges.push_back({vertex(field), vertex(field + 1)});
     const double weight = values == 0 ? 1 : in_.weight(field + 2, wants_lengths_);
     if (wants_lengths_) list_.weights.push_back(weight);
-    if (in_.fields().size() != field + 2 + values) in_.fail(fmt::format("there are {} fields where {} are expected", in_.fields().size(), field + 2 + values));
+    if (in_.fields().size() != field + 2 + values)
+      in_.fail(fmt::format("there are {} fields where {} are expected", in_.fields().size(), field + 2 + values));
   }
 
   [[nodiscard]] graph_file finish(bool mirrors) {
-    if (list_.edges.size() < declared_) in_.fail(fmt::format("the file is truncated: it ends after {} of its {} edges", list_.edges.size(), declared_));
+    if (list_.edges.size() < declared_)
+      in_.fail(fmt::format("the file is truncated: it ends after {} of its {} edges", list_.edges.size(), declared_));
     if (mirrors) list_.mirror();
     std::vector<u64> ids(list_.vertices);
     std::iota(ids.begin(), ids.end(), 1);
@@ -54,16 +59,22 @@ class counted_graph {
   edge_list list_;
 };
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) { return std::ranges::find(words, word) != words.end(); }
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 graph_file parse_matrix_market(lines& in, bool wants_lengths) {
   const auto word = [&](std::size_t i) { return i < in.fields().size() ? lower_case(in.fields()[i]) : ""; };
   const std::string values = word(3);
   const std::string symmetry = word(4);
-  if (word(1) != "matrix" || word(2) != "coordinate") in.fail("only a 'matrix coordinate' Matrix Market file is a graph");
-  if (!is_one_of(values, {"pattern", "integer", "real", "double", "complex"})) in.fail(fmt::format("'{}' is not a kind of Matrix Market value", values));
-  if (!is_one_of(symmetry, {"general", "symmetric", "skew-symmetric", "hermitian"})) in.fail(fmt::format("'{}' is not a kind of Matrix Market symmetry", symmetry));
-  if (wants_lengths && (values == "complex" || symmetry == "skew-symmetric")) in.fail("a complex or skew-symmetric matrix has negative or complex weights, which shortest paths do not allow");
+  if (word(1) != "matrix" || word(2) != "coordinate")
+    in.fail("only a 'matrix coordinate' Matrix Market file is a graph");
+  if (!is_one_of(values, {"pattern", "integer", "real", "double", "complex"}))
+    in.fail(fmt::format("'{}' is not a kind of Matrix Market value", values));
+  if (!is_one_of(symmetry, {"general", "symmetric", "skew-symmetric", "hermitian"}))
+    in.fail(fmt::format("'{}' is not a kind of Matrix Market symmetry", symmetry));
+  if (wants_lengths && (values == "complex" || symmetry == "skew-symmetric"))
+    in.fail("a complex or skew-symmetric matrix has negative or complex weights, which shortest paths do not allow");
   if (!in.next()) in.fail("the file is truncated: it ends before its size line");
   const u64 rows = in.whole_number(0, "number of rows");
   if (in.whole_number(1, "number of columns") != rows) in.fail("the matrix is not square, so it is not a graph");
@@ -72,13 +83,16 @@ graph_file parse_matrix_market(lines& in, bool wants_lengths) {
   return graph.finish(symmetry != "general");
 }
 
-bool is_dimacs_comment(const lines& in) { return in.fields()[0] == "c" || in.fields()[0].starts_with("c ") || in.fields()[0].starts_with("c\t"); }
+bool is_dimacs_comment(const lines& in) {
+  return in.fields()[0] == "c" || in.fields()[0].starts_with("c ") || in.fields()[0].starts_with("c\t");
+}
 
 /// At its problem line.
 graph_file parse_dimacs(lines& in, bool wants_lengths) {
   if (in.fields()[0] != "p") in.fail("an arc comes before the problem line, 'p sp VERTICES ARCS'");
   if (in.fields().size() < 2 || in.fields()[1] != "sp") in.fail("the problem line must be 'p sp VERTICES ARCS'");
-  counted_graph graph(in, wants_lengths, in.whole_number(2, "number of vertices"), in.whole_number(3, "number of arcs"));
+  counted_graph graph(in, wants_lengths, in.whole_number(2, "number of vertices"),
+                      in.whole_number(3, "number of arcs"));
   while (in.next()) {
     if (is_dimacs_comment(in)) continue;
     if (in.fields()[0] != "a") in.fail("a line must be an arc, 'a FROM TO WEIGHT', or a comment, 'c ...'");
@@ -142,19 +156,22 @@ graph_file parse_edge_list(lines& in, bool wants_lengths) {
   graph_file graph;
   std::unordered_map<u64, u32> numbers;
   const auto vertex = [&](std::size_t field) {
-    const auto [entry, is_new] = numbers.try_emplace(in.whole_number(field, "vertex"), static_cast<u32>(numbers.size()));
+    const auto [entry, is_new] =
+        numbers.try_emplace(in.whole_number(field, "vertex"), static_cast<u32>(numbers.size()));
     if (is_new) graph.ids.push_back(entry->first);
     if (graph.ids.size() > max_vertices) in.fail(fmt::format("there are more than {} vertices", max_vertices));
     return entry->second;
   };
   const std::size_t width = in.fields().size();
   const bool has_weights = at.names_weight || at.weight < width;
-  if (wants_lengths && !has_weights && width > 2) in.fail("it is not clear which column is the weight; name it 'weight' in the header");
+  if (wants_lengths && !has_weights && width > 2)
+    in.fail("it is not clear which column is the weight; name it 'weight' in the header");
   do {
     graph.list.edges.push_back({vertex(at.from), vertex(at.to)});
     if (wants_lengths) graph.list.weights.push_back(has_weights ? in.weight(at.weight, true) : 1);
     // Further columns are free text or may be empty, but two edges that ran together must not pass.
-    if (width <= 3 && in.fields().size() != width) in.fail(fmt::format("there are {} fields, and {} in the first edge's line", in.fields().size(), width));
+    if (width <= 3 && in.fields().size() != width)
+      in.fail(fmt::format("there are {} fields, and {} in the first edge's line", in.fields().size(), width));
   } while (in.next());
   renumber(graph);
   return graph;
@@ -164,9 +181,12 @@ graph_file parse_edge_list(lines& in, bool wants_lengths) {
 
 graph_file parse_graph(const std::string& name, std::string_view text, bool wants_lengths) {
   lines in(name, text);
-  if (text.find('\0') != std::string_view::npos) in.fail("this is not UTF-8 text; if it is compressed or UTF-16, unpack or convert it");
-  for (lines banner = in; banner.next_with_comments() && (banner.fields()[0].starts_with('%') || banner.fields()[0].starts_with('#'));) {
-    if (is_one_of(lower_case(banner.fields()[0]), {"%%matrixmarket", "%matrixmarket"})) return parse_matrix_market(banner, wants_lengths);
+  if (text.find('\0') != std::string_view::npos)
+    in.fail("this is not UTF-8 text; if it is compressed or UTF-16, unpack or convert it");
+  for (lines banner = in;
+       banner.next_with_comments() && (banner.fields()[0].starts_with('%') || banner.fields()[0].starts_with('#'));) {
+    if (is_one_of(lower_case(banner.fields()[0]), {"%%matrixmarket", "%matrixmarket"}))
+      return parse_matrix_market(banner, wants_lengths);
   }
   if (lower_case(name).ends_with(".mtx")) in.fail("a Matrix Market file must start with '%%MatrixMarket'");
   do {
@@ -178,7 +198,8 @@ graph_file parse_graph(const std::string& name, std::string_view text, bool want
 
 graph_file read_graph(const std::string& path, bool wants_lengths) {
   std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path)) throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(file ? EISDIR : errno)));
+  if (!file || std::filesystem::is_directory(path))
+    throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(file ? EISDIR : errno)));
   std::ostringstream text;
   text << file.rdbuf();
   return parse_graph(path, text.view(), wants_lengths);

@@ -22,9 +22,16 @@ struct own_edges {
   MAILWARP_FN auto view(auto& cx) const { return mw::read(cx, all).slice(first, count); }
 };
 
+/// A vertex with many edges makes its offers after the mail that is queued, so that of a run of
+/// improvements only the last is passed on.
+struct announce {
+  u32 value;
+};
+
 /// Offers its own value plus `step`: 1 counts hops, and 0 spreads a component's label.
 struct plain_vertex {
-  using accepts = mw::messages<offer<u32>>;
+  static constexpr u32 few_edges = 4;
+  using accepts = mw::messages<offer<u32>, announce>;
   using edge_type = mw::ref<plain_vertex>;
   u32 best;
   u32 step;
@@ -33,10 +40,15 @@ struct plain_vertex {
   MAILWARP_FN void on(auto& cx, offer<u32> m) {
     if (m.value >= best) return;
     best = m.value;
-    cx.send(edges.view(cx), offer<u32>{best + step});
+    edges.count <= few_edges ? on(cx, announce{best}) : cx.send(cx.self(), announce{best});
+  }
+
+  MAILWARP_FN void on(auto& cx, announce m) const {
+    if (m.value == best) cx.send(edges.view(cx), offer<u32>{best + step});
   }
 };
 
+/// Like `announce`, for the edges from `next_edge` on.
 struct pass_on {
   double distance;
   u32 next_edge;
@@ -52,7 +64,6 @@ struct weighted_vertex {
   double best;
   own_edges<edge_type> edges;
 
-  // The offers go out after the mail that is queued, so that a run of improvements makes only the last one's.
   MAILWARP_FN void on(auto& cx, offer<double> m) {
     if (m.value >= best) return;
     best = m.value;
@@ -84,7 +95,8 @@ auto run_search(const network& graph, const settings& common, Vertex blank, u32 
   }
   blank.edges.all = sys.share(edges);
   std::vector<Vertex> states(graph.vertices(), blank);
-  for (u32 v = 0; v < graph.vertices(); ++v) states[v].edges = {blank.edges.all, graph.starts[v], graph.starts[v + 1] - graph.starts[v]};
+  for (u32 v = 0; v < graph.vertices(); ++v)
+    states[v].edges = {blank.edges.all, graph.starts[v], graph.starts[v + 1] - graph.starts[v]};
 
   search<decltype(blank.best)> result;
   for (u32 run = 0; run < times; ++run) {
@@ -106,23 +118,31 @@ search<Value> checked(search<Value> found, const std::vector<Value>& expected) {
 }  // namespace
 
 search<u32> find_hops(const network& graph, u32 source, const settings& common, u32 times) {
-  const auto start = [&](mw::runtime& sys, mw::group<plain_vertex> vertices) { sys.send(vertices[source], offer<u32>{0}); };
-  return checked(run_search(graph, common, plain_vertex{unreached, 1, {}}, times, start), sequential_hops(graph, source));
+  const auto start = [&](mw::runtime& sys, mw::group<plain_vertex> vertices) {
+    sys.send(vertices[source], offer<u32>{0});
+  };
+  return checked(run_search(graph, common, plain_vertex{unreached, 1, {}}, times, start),
+                 sequential_hops(graph, source));
 }
 
 search<double> find_distances(const network& graph, u32 source, const settings& common) {
-  const auto start = [&](mw::runtime& sys, mw::group<weighted_vertex> vertices) { sys.send(vertices[source], offer<double>{0}); };
-  return checked(run_search(graph, common, weighted_vertex{std::numeric_limits<double>::infinity(), {}}, 1, start), sequential_distances(graph, source));
+  const auto start = [&](mw::runtime& sys, mw::group<weighted_vertex> vertices) {
+    sys.send(vertices[source], offer<double>{0});
+  };
+  return checked(run_search(graph, common, weighted_vertex{std::numeric_limits<double>::infinity(), {}}, 1, start),
+                 sequential_distances(graph, source));
 }
 
 search<u32> find_components(const network& graph, const settings& common) {
-  // Scattered labels, all different: with ascending ones, a vertex on a long path would improve once for each before it.
+  // Scattered labels, all different: with ascending ones, a vertex on a long path would improve once for each before
+  // it.
   std::vector<offer<u32>> labels(graph.vertices());
   for (u32 v = 0; v < graph.vertices(); ++v) labels[v].value = mix(v) != unreached ? mix(v) : mix(max_vertices);
   const auto start = [&](mw::runtime& sys, mw::group<plain_vertex> vertices) { sys.send_batch(vertices, labels); };
   search<u32> found = run_search(graph, common, plain_vertex{unreached, 0, {}}, 1, start);
   std::unordered_map<u32, u32> lowest_with_label;
-  for (u32 v = 0; v < graph.vertices(); ++v) found.values[v] = lowest_with_label.try_emplace(found.values[v], v).first->second;
+  for (u32 v = 0; v < graph.vertices(); ++v)
+    found.values[v] = lowest_with_label.try_emplace(found.values[v], v).first->second;
   return checked(std::move(found), sequential_components(graph));
 }
 

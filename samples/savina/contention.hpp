@@ -11,7 +11,10 @@ namespace chameneos {
 inline constexpr u32 creatures = 100;
 inline constexpr u32 closed = 3;
 /// The reply is the partner's colour, or `closed`.
-struct meet { using reply = u32; u32 colour; };
+struct meet {
+  using reply = u32;
+  u32 colour;
+};
 
 struct mall {
   using accepts = mw::messages<meet>;
@@ -48,7 +51,9 @@ struct creature {
   }
 };
 
-inline void cast(stage& on) { on.starts(on.sys.spawn_group(creatures, creature{on.sys.spawn(mall{on.size}), on.new_tally(creatures)})); }
+inline void cast(stage& on) {
+  on.starts(on.sys.spawn_group(creatures, creature{on.sys.spawn(mall{on.size}), on.new_tally(creatures)}));
+}
 inline u64 expected(const stage& on) { return 2 * u64{on.size}; }
 
 }  // namespace chameneos
@@ -58,8 +63,13 @@ namespace bounded_buffer {
 
 inline constexpr u32 clients = 40;
 inline constexpr u32 capacity = 50;
-struct put { using reply = void; u32 item; };
-struct take { using reply = u32; };
+struct put {
+  using reply = void;
+  u32 item;
+};
+struct take {
+  using reply = u32;
+};
 
 struct buffer {
   static constexpr auto uses = mw::stash;
@@ -121,8 +131,13 @@ inline u64 expected(const stage& on) { return u64{on.size} * (u64{on.size} + 1) 
 namespace philosophers {
 
 inline constexpr u32 seats = 20;
-struct hungry { using reply = bool; u32 forks; };
-struct finished { u32 forks; };
+struct hungry {
+  using reply = bool;
+  u32 forks;
+};
+struct finished {
+  u32 forks;
+};
 
 struct arbitrator {
   using accepts = mw::messages<hungry, finished>;
@@ -158,7 +173,9 @@ struct philosopher {
   }
 };
 
-inline void cast(stage& on) { on.starts(on.sys.spawn_group(seats, philosopher{on.sys.spawn(arbitrator{}), on.new_tally(seats), on.size})); }
+inline void cast(stage& on) {
+  on.starts(on.sys.spawn_group(seats, philosopher{on.sys.spawn(arbitrator{}), on.new_tally(seats), on.size}));
+}
 inline u64 expected(const stage& on) { return u64{on.size} * seats; }
 
 }  // namespace philosophers
@@ -180,8 +197,13 @@ struct transfer {
     return {from, from + 1 + below(mix(~number), accounts - 1 - from), mix(number) % 1000};
   }
 };
-struct deposit { using reply = void; u32 amount; };
-struct audit { mw::address<part> to; };
+struct deposit {
+  using reply = void;
+  u32 amount;
+};
+struct audit {
+  mw::address<part> to;
+};
 
 struct account {
   static constexpr auto uses = mw::stash;
@@ -227,10 +249,14 @@ struct teller {
       cx.ask(bank[next.from], next);
     }
   }
-  MAILWARP_FN void on(auto& cx, mw::response<transfer>) { ++completed == transfers ? cx.send(bank, audit{done}) : on(cx, start{}); }
+  MAILWARP_FN void on(auto& cx, mw::response<transfer>) {
+    ++completed == transfers ? cx.send(bank, audit{done}) : on(cx, start{});
+  }
 };
 
-inline void cast(stage& on) { on.starts(on.sys.spawn(teller{on.sys.spawn_group(accounts, account{}), on.new_tally(accounts), on.size, on.seed})); }
+inline void cast(stage& on) {
+  on.starts(on.sys.spawn(teller{on.sys.spawn_group(accounts, account{}), on.new_tally(accounts), on.size, on.seed}));
+}
 
 inline u64 expected(const stage& on) {
   u64 sum = 0;

@@ -5,7 +5,9 @@
 
 namespace samples::savina {
 
-struct ping { using reply = void; };
+struct ping {
+  using reply = void;
+};
 
 /// Two actors exchange `size` pings and pongs.
 namespace ping_pong {
@@ -23,7 +25,9 @@ struct pinger {
   u32 pongs = 0;
 
   MAILWARP_FN void on(auto& cx, start) const { cx.ask(other, ping{}); }
-  MAILWARP_FN void on(auto& cx, mw::response<ping>) { ++pongs == wanted ? cx.send(done, part{pongs}) : cx.ask(other, ping{}); }
+  MAILWARP_FN void on(auto& cx, mw::response<ping>) {
+    ++pongs == wanted ? cx.send(done, part{pongs}) : cx.ask(other, ping{});
+  }
 };
 
 inline void cast(stage& on) { on.starts(on.sys.spawn(pinger{on.sys.spawn(ponger{}), on.new_tally(1), on.size})); }
@@ -35,7 +39,9 @@ inline u64 expected(const stage& on) { return on.size; }
 namespace thread_ring {
 
 inline constexpr u32 members = 100;
-struct token { u32 left; };
+struct token {
+  u32 left;
+};
 
 struct member {
   using accepts = mw::messages<start, token>;
@@ -44,7 +50,8 @@ struct member {
 
   MAILWARP_FN void on(auto& cx, start) const { on(cx, token{hops}); }
   MAILWARP_FN void on(auto& cx, token m) const {
-    m.left == 0 ? cx.send(done, part{cx.index() + 1}) : cx.send(cx.group()[(cx.index() + 1) % members], token{m.left - 1});
+    m.left == 0 ? cx.send(done, part{cx.index() + 1})
+                : cx.send(cx.group()[(cx.index() + 1) % members], token{m.left - 1});
   }
 };
 
@@ -57,7 +64,9 @@ inline u64 expected(const stage& on) { return on.size % members + 1; }
 namespace counting {
 
 struct increment {};
-struct retrieve { using reply = u32; };
+struct retrieve {
+  using reply = u32;
+};
 
 struct counter {
   using accepts = mw::messages<increment, retrieve>;
@@ -90,7 +99,9 @@ inline u64 expected(const stage& on) { return on.size; }
 namespace fork_join {
 
 inline constexpr u32 workers = 60;
-struct task { u32 left; };
+struct task {
+  u32 left;
+};
 
 struct worker {
   using accepts = mw::messages<task>;
@@ -114,7 +125,9 @@ struct source {
   }
 };
 
-inline void cast(stage& on) { on.starts(on.sys.spawn(source{on.sys.spawn_group(workers, worker{on.new_tally(workers)}), on.size})); }
+inline void cast(stage& on) {
+  on.starts(on.sys.spawn(source{on.sys.spawn_group(workers, worker{on.new_tally(workers)}), on.size}));
+}
 
 inline u64 expected(const stage& on) {
   u32 digest = 0;
@@ -136,9 +149,13 @@ struct member {
   u32 seed;
   u32 pongs = 0;
 
-  MAILWARP_FN void on(auto& cx, start) const { cx.ask(cx.group()[below(mix(mix(seed + cx.index()) + pongs), members)], ping{}); }
+  MAILWARP_FN void on(auto& cx, start) const {
+    cx.ask(cx.group()[below(mix(mix(seed + cx.index()) + pongs), members)], ping{});
+  }
   MAILWARP_FN void on(auto&, ping) const {}
-  MAILWARP_FN void on(auto& cx, mw::response<ping>) { ++pongs == wanted ? cx.send(done, part{pongs}) : on(cx, start{}); }
+  MAILWARP_FN void on(auto& cx, mw::response<ping>) {
+    ++pongs == wanted ? cx.send(done, part{pongs}) : on(cx, start{});
+  }
 };
 
 inline void cast(stage& on) { on.starts(on.sys.spawn_group(members, member{on.new_tally(members), on.size, on.seed})); }

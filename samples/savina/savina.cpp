@@ -41,9 +41,11 @@ report run_sample(const job& work, const settings& common) {
   while (chosen->name != work.name) {
     if (++chosen == std::end(programs)) throw std::invalid_argument("no Savina program is named '" + work.name + "'");
   }
-  mw::system<tally, ping_pong::pinger, ping_pong::ponger, thread_ring::member, counting::producer, counting::counter, fork_join::source, fork_join::worker, big::member,
-             chameneos::mall, chameneos::creature, bounded_buffer::buffer, bounded_buffer::producer, bounded_buffer::consumer, philosophers::arbitrator,
-             philosophers::philosopher, banking::teller, banking::account, fibonacci::call, sieve::numbers, sieve::filter>
+  mw::system<tally, ping_pong::pinger, ping_pong::ponger, thread_ring::member, counting::producer, counting::counter,
+             fork_join::source, fork_join::worker, big::member, chameneos::mall, chameneos::creature,
+             bounded_buffer::buffer, bounded_buffer::producer, bounded_buffer::consumer, philosophers::arbitrator,
+             philosophers::philosopher, banking::teller, banking::account, fibonacci::call, sieve::numbers,
+             sieve::filter>
       sys(common.system);
   const auto port = sys.open_port<tally::result>();
   stage on{sys, work.size != 0 ? work.size : chosen->usual_size, fold_seed(common.seed), port};

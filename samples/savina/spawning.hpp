@@ -55,9 +55,13 @@ namespace sieve {
 inline constexpr u32 primes_each = 1000;
 
 /// 0 ends the stream.
-struct candidate { u32 number; };
+struct candidate {
+  u32 number;
+};
 struct filter;
-struct spawned { mw::ref<filter> next; };
+struct spawned {
+  mw::ref<filter> next;
+};
 
 struct filter {
   static constexpr auto uses = mw::life_cycle | mw::stash;
@@ -86,7 +90,8 @@ struct filter {
     }
     if (next) return cx.send(next, m);
     mw::store(cx, known, primes, m.number);
-    if (++primes == primes_each) cx.spawn_anywhere(filter{done, cx.self(), primes_before + primes}, {.memory = primes_each * sizeof(u32)});
+    if (++primes == primes_each)
+      cx.spawn_anywhere(filter{done, cx.self(), primes_before + primes}, {.memory = primes_each * sizeof(u32)});
   }
 
   MAILWARP_FN void on(auto& cx, spawned m) {
@@ -102,12 +107,16 @@ struct numbers {
   u64 number = 2;
 
   MAILWARP_FN void on(auto& cx, start) {
-    for (u32 i = 0; i < 1000 && number < limit; ++i, number += number == 2 ? 1 : 2) cx.send(first, candidate{static_cast<u32>(number)});
+    for (u32 i = 0; i < 1000 && number < limit; ++i, number += number == 2 ? 1 : 2)
+      cx.send(first, candidate{static_cast<u32>(number)});
     number < limit ? cx.send(cx.self(), start{}) : cx.send(first, candidate{0});
   }
 };
 
-inline void cast(stage& on) { on.starts(on.sys.spawn(numbers{on.sys.spawn(filter{on.new_tally(1)}, {.memory = primes_each * sizeof(u32)}), on.size})); }
+inline void cast(stage& on) {
+  on.starts(
+      on.sys.spawn(numbers{on.sys.spawn(filter{on.new_tally(1)}, {.memory = primes_each * sizeof(u32)}), on.size}));
+}
 
 inline u64 expected(const stage& on) {
   std::vector<bool> is_composite(on.size);

@@ -28,7 +28,9 @@ struct stage {
     for (u32 i = 0; i < actors.size(); ++i) starters.emplace_back(actors[i]);
   }
   template <class A>
-  void starts(mw::ref<A> actor) { starters.emplace_back(actor); }
+  void starts(mw::ref<A> actor) {
+    starters.emplace_back(actor);
+  }
 };
 
 }  // namespace samples::savina

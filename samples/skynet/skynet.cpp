@@ -4,7 +4,9 @@
 
 namespace samples::skynet {
 
-struct subtotal { u64 sum; };
+struct subtotal {
+  u64 sum;
+};
 
 struct node {
   static constexpr auto uses = mw::life_cycle;

@@ -12,6 +12,8 @@ struct job {
 
 /// Runs the job `times` times in one system.
 [[nodiscard]] std::vector<report> run_repeatedly(const job& work, const settings& common, u32 times);
-[[nodiscard]] inline report run_sample(const job& work, const settings& common) { return run_repeatedly(work, common, 1)[0]; }
+[[nodiscard]] inline report run_sample(const job& work, const settings& common) {
+  return run_repeatedly(work, common, 1)[0];
+}
 
 }  // namespace samples::skynet

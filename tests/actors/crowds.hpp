@@ -13,8 +13,13 @@
 
 namespace test {
 
-struct short_news { u32 number; };
-struct long_news { u32 number; u32 filler[9]; };
+struct short_news {
+  u32 number;
+};
+struct long_news {
+  u32 number;
+  u32 filler[9];
+};
 
 /// Folds the numbers that it hears into a digest that depends on their order.
 struct listener {
@@ -32,7 +37,10 @@ struct announcement {
   bool by_list;
   bool is_long;
 };
-struct announce { u32 first; u32 count; };
+struct announce {
+  u32 first;
+  u32 count;
+};
 
 template <u32 Lanes>
 struct crier {
@@ -51,7 +59,8 @@ struct crier {
 
   MAILWARP_FN void cry(auto& cx, announcement how, const auto& news) const {
     if (how.count == 1) return cx.send(audience[how.start], news);
-    how.by_list ? cx.send(mw::read(cx, list).slice(how.start, how.count), news) : cx.send(audience.slice(how.start, how.count), news);
+    how.by_list ? cx.send(mw::read(cx, list).slice(how.start, how.count), news)
+                : cx.send(audience.slice(how.start, how.count), news);
   }
 };
 
@@ -69,9 +78,13 @@ struct purse {
   MAILWARP_FN void on(auto&, twice) { sum *= 2; }
 };
 
-struct donate { u32 rounds; };
+struct donate {
+  u32 rounds;
+};
 struct speak {};
-struct introduce { u32 number; };
+struct introduce {
+  u32 number;
+};
 
 using tally = mw::reducer<u32>;
 using directory = mw::registry<add, 500>;
@@ -108,7 +121,9 @@ struct donor {
     cx.log("{} and {}", 1);
   }
 
-  MAILWARP_FN void on(auto& cx, introduce m) const { cx.ask(mw::the<directory>(cx), directory::find{{"counter", m.number}}, m.number); }
+  MAILWARP_FN void on(auto& cx, introduce m) const {
+    cx.ask(mw::the<directory>(cx), directory::find{{"counter", m.number}}, m.number);
+  }
   MAILWARP_FN void on(auto& cx, mw::response<directory::find> m) const {
     if (m.value) cx.send(m.value, add{m.tag});
   }

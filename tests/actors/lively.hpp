@@ -45,16 +45,28 @@ struct breed {
   u32 waves;
 };
 /// Spawns `left` mortals, each when the last has stopped.
-struct churn { u32 left; u32 memory; };
-struct scatter_children { u32 count; };
-struct watch_over { mw::ref<mortal<1>> whom; u32 tag; bool cancels; };
-struct adopt_stillborn { bool elsewhere; };
+struct churn {
+  u32 left;
+  u32 memory;
+};
+struct scatter_children {
+  u32 count;
+};
+struct watch_over {
+  mw::ref<mortal<1>> whom;
+  u32 tag;
+  bool cancels;
+};
+struct adopt_stillborn {
+  bool elsewhere;
+};
 
 template <u32 Lanes>
 struct parent {
   static constexpr u32 lanes = Lanes;
   using child = mortal<Lanes>;
-  using accepts = mw::messages<breed, churn, scatter_children, watch_over, adopt_stillborn, mw::response<total>, mw::response<mw::spawning<child>>, mw::down>;
+  using accepts = mw::messages<breed, churn, scatter_children, watch_over, adopt_stillborn, mw::response<total>,
+                               mw::response<mw::spawning<child>>, mw::down>;
   mw::address<mw::ref<child>> registrar;
   mw::address<mw::down> mourner;
   breed plan = {};
@@ -99,7 +111,8 @@ struct parent {
   MAILWARP_FN void on(auto& cx, watch_over m) const { m.cancels ? cx.demonitor(m.whom) : cx.monitor(m.whom, m.tag); }
   MAILWARP_FN void on(auto& cx, adopt_stillborn m) const {
     const mw::child_options how{.supervised = true, .tag = 9};
-    m.elsewhere ? cx.spawn_anywhere(child{.stillborn = true}, how) : static_cast<void>(cx.spawn(child{.stillborn = true}, how));
+    m.elsewhere ? cx.spawn_anywhere(child{.stillborn = true}, how)
+                : static_cast<void>(cx.spawn(child{.stillborn = true}, how));
   }
   MAILWARP_FN void on(auto& cx, const mw::down& m) const { cx.send(mourner, m); }
 };
@@ -112,9 +125,17 @@ struct schedule {
   u32 stride = 1;
   u32 cancels_every = 0;
 };
-struct tick_every { mw::delay period; };
-struct cancel_last { using reply = bool; };
-struct ask_within { mw::address<total> whom; mw::delay timeout; u32 tag; };
+struct tick_every {
+  mw::delay period;
+};
+struct cancel_last {
+  using reply = bool;
+};
+struct ask_within {
+  mw::address<total> whom;
+  mw::delay timeout;
+  u32 tag;
+};
 
 template <u32 Lanes>
 struct timekeeper {
@@ -147,7 +168,9 @@ struct timekeeper {
 };
 
 /// Lets this many more adds through.
-struct admit { u32 count; };
+struct admit {
+  u32 count;
+};
 
 /// Passes adds on while it may, and otherwise stashes them, and requests too.
 template <u32 Lanes>
@@ -163,7 +186,9 @@ struct turnstile {
     --allowed;
     cx.send(to, m);
   }
-  MAILWARP_FN void on(auto& cx, total m, mw::promise<total> asker) const { allowed == 0 ? cx.stash(m, asker) : cx.reply(asker, u64{allowed}); }
+  MAILWARP_FN void on(auto& cx, total m, mw::promise<total> asker) const {
+    allowed == 0 ? cx.stash(m, asker) : cx.reply(asker, u64{allowed});
+  }
   MAILWARP_FN void on(auto& cx, admit m) {
     allowed += m.count;
     cx.unstash();

@@ -31,6 +31,12 @@ add_mistake(timer_without_feature mistakes.cpp "uses = mw::timers")
 if(MAILWARP_HAS_CUDA)
   configure_file(mistakes.cpp mistakes.cu COPYONLY)
   set(for_nvcc ${CMAKE_CURRENT_BINARY_DIR}/mistakes.cu)
+  # The oldest card that is supported has a smaller workspace and lacks some instructions.
+  add_library(for_sm_75 OBJECT ${for_nvcc})
+  target_link_libraries(for_sm_75 PRIVATE mailwarp::mailwarp)
+  set_target_properties(for_sm_75 PROPERTIES CUDA_ARCHITECTURES 75-real)
+  mailwarp_own_target(for_sm_75)
+
   add_mistake(handler_not_marked ${for_nvcc} "calling a __host__ function[^\n]*on")
   add_mistake(functor_not_marked ${for_nvcc} "calling a __host__ function")
   add_mistake(host_only_call ${for_nvcc} "calling a __host__ function[^\n]*rand")

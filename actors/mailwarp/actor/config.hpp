@@ -59,7 +59,9 @@ struct blank_bytes {
 
 /// A `T` of zeros, whatever its constructors.
 template <class T>
-MAILWARP_INLINE T blank() { return __builtin_bit_cast(T, blank_bytes<sizeof(T)>{}); }
+MAILWARP_INLINE T blank() {
+  return __builtin_bit_cast(T, blank_bytes<sizeof(T)>{});
+}
 
 MAILWARP_INLINE constexpr u64 scatter_bits(u64 x) {
   x = (x ^ x >> 32) * 0xd6e8feb86659fd93U;

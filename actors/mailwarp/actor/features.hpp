@@ -38,7 +38,9 @@ struct down {
   char reason[64];  ///< The start of what it gave `cx.fail`.
 
   template <class A>
-  [[nodiscard]] MAILWARP_FN bool is(ref<A> one) const { return who == one.handle; }
+  [[nodiscard]] MAILWARP_FN bool is(ref<A> one) const {
+    return who == one.handle;
+  }
 };
 
 /// Tells the system's observer of a message that reached a stopped actor.
@@ -46,7 +48,9 @@ struct dead_letter {
   detail::handle to;  ///< With the handler that the message was for.
 
   template <class A>
-  [[nodiscard]] MAILWARP_FN bool was_for(ref<A> one) const { return to.id == one.handle.id && to.generation() == one.handle.generation(); }
+  [[nodiscard]] MAILWARP_FN bool was_for(ref<A> one) const {
+    return to.id == one.handle.id && to.generation() == one.handle.generation();
+  }
 };
 
 inline constexpr u32 max_child_memory = 192 * 1024;
@@ -78,6 +82,8 @@ struct spawning {
 
 /// The system's one `A`.
 template <class A, class Context>
-MAILWARP_FN ref<A> the(Context& cx) { return cx.find_singleton(std::type_identity<A>{}); }
+MAILWARP_FN ref<A> the(Context& cx) {
+  return cx.find_singleton(std::type_identity<A>{});
+}
 
 }  // namespace mailwarp

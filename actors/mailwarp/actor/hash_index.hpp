@@ -13,13 +13,17 @@ class hash_index {
  public:
   static constexpr u32 absent = ~0U;
 
-  MAILWARP_FN static constexpr std::size_t memory_for(std::size_t entries) { return entries * bytes_each + alignof(u32); }
+  MAILWARP_FN static constexpr std::size_t memory_for(std::size_t entries) {
+    return entries * bytes_each + alignof(u32);
+  }
 
   [[nodiscard]] MAILWARP_FN u32 size() const { return size_; }
   [[nodiscard]] MAILWARP_FN auto entries(auto& cx) const { return memory<Entry>(cx).slice(0, size_); }
 
   /// The place in `entries` of the one with this key, or `absent`.
-  [[nodiscard]] MAILWARP_FN u32 find(auto& cx, const auto& key) const { return size_ == 0 ? absent : slots(cx)[slot_for(cx, key)] - 1; }
+  [[nodiscard]] MAILWARP_FN u32 find(auto& cx, const auto& key) const {
+    return size_ == 0 ? absent : slots(cx)[slot_for(cx, key)] - 1;
+  }
 
   /// Adds the entry, or replaces the one with its key. Returns false if there is no room.
   MAILWARP_FN bool put(auto& cx, const Entry& entry) {
@@ -52,9 +56,13 @@ class hash_index {
   MAILWARP_FN static u32 capacity(auto& cx) { return memory<u8>(cx, alignof(u32)).size() / bytes_each; }
 
   /// Each holds an entry's place plus one, or 0.
-  MAILWARP_FN static auto slots(auto& cx) { return memory<u32>(cx, (capacity(cx) * u32{sizeof(Entry)} + 3) / 4 * 4).slice(0, 2 * capacity(cx)); }
+  MAILWARP_FN static auto slots(auto& cx) {
+    return memory<u32>(cx, (capacity(cx) * u32{sizeof(Entry)} + 3) / 4 * 4).slice(0, 2 * capacity(cx));
+  }
 
-  MAILWARP_FN static u32 home_of(const auto& key, u32 slot_count) { return static_cast<u32>((scatter_bits(Keys::hash(key)) & ~0U) * slot_count >> 32); }
+  MAILWARP_FN static u32 home_of(const auto& key, u32 slot_count) {
+    return static_cast<u32>((scatter_bits(Keys::hash(key)) & ~0U) * slot_count >> 32);
+  }
 
   /// The slot that has this key, or the empty one where the search ends.
   template <class Context, class Key>

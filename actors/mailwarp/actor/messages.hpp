@@ -33,7 +33,7 @@ using reply_value = std::conditional_t<std::is_void_v<typename Request::reply>, 
 
 enum class outcome : u32 {
   replied,
-  failed,  ///< The handler called `cx.fail`.
+  failed,   ///< The handler called `cx.fail`.
   stopped,  ///< The actor had stopped.
   timed_out,
 };

@@ -35,7 +35,8 @@ class combiner {
     at_.team.for_each(bins, [&](u32 bin) { space_.bin_slots[bin] = 0; });
     if (meet(used, [&](u32 i) { return is_sent(i) && is_first(space_.slots[i]); })) {
       at_.team.for_each(used, [&](u32 i) {
-        if (is_sent(i) && is_first(space_.slots[i]) && (entry_of(i) & mixed) != 0) space_.bin_slots[space_.labels[i].bin] = 1;
+        if (is_sent(i) && is_first(space_.slots[i]) && (entry_of(i) & mixed) != 0)
+          space_.bin_slots[space_.labels[i].bin] = 1;
       });
       at_.team.sync();
       at_.team.for_each(bins, [&](u32 bin) {
@@ -64,7 +65,9 @@ class combiner {
   static constexpr u32 mixed = 1U << 16;
   static constexpr u32 most_probes = 8;
 
-  [[nodiscard]] MAILWARP_INLINE u32 entry_of(u32 i) const { return space_.lists.order[i] == none ? mixed : space_.first[space_.lists.order[i]]; }
+  [[nodiscard]] MAILWARP_INLINE u32 entry_of(u32 i) const {
+    return space_.lists.order[i] == none ? mixed : space_.first[space_.lists.order[i]];
+  }
 
   /// Finds each message's entry in a hash table of targets. Returns whether any could merge.
   template <class IsMessage>

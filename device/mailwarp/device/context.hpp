@@ -16,18 +16,23 @@ class context : public context_core<Program, Actor, Team> {
  public:
   using core::self;
 
-  MAILWARP_INLINE context(const poster<Team>& out, typename core::lane_set members, const residence<Actor>& home, fault_report& failure)
+  MAILWARP_INLINE context(const poster<Team>& out, typename core::lane_set members, const residence<Actor>& home,
+                          fault_report& failure)
       : core(out, members, home, failure) {}
 
   /// The group that this actor was spawned in. An actor spawned alone is a group of one.
-  [[nodiscard]] MAILWARP_INLINE mailwarp::group<Actor> group() const { return {this->own_handle(home_.group.first), home_.group.size}; }
+  [[nodiscard]] MAILWARP_INLINE mailwarp::group<Actor> group() const {
+    return {this->own_handle(home_.group.first), home_.group.size};
+  }
   /// This actor's place in `group()`.
   [[nodiscard]] MAILWARP_INLINE u32 index() const { return home_.id - home_.group.first; }
 
   // Sending.
 
   template <class To, class M>
-  MAILWARP_INLINE void send(To to, const M& message) { post_once(sealed(receiver_of<M>(to), message)); }
+  MAILWARP_INLINE void send(To to, const M& message) {
+    post_once(sealed(receiver_of<M>(to), message));
+  }
 
   template <class A, class M>
   MAILWARP_INLINE void send(mailwarp::group<A> to, const M& message) {
@@ -36,21 +41,26 @@ class context : public context_core<Program, Actor, Team> {
     // An empty group of nobodies is a slice that was out of range, and its one nobody reports that.
     const u32 count = to.first().id == 0 && to.first().generation() != 0 ? 1 : to.size();
     MAILWARP_NO_UNROLL
-    for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;) out_.post_to_many(rest.take(), mail, list_life::always);
+    for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;)
+      out_.post_to_many(rest.take(), mail, list_life::always);
   }
 
   /// Sends to each ref or address in `list`, which the handler must not change afterwards.
   template <class To, bool Direct, class M>
   MAILWARP_INLINE void send(view<To, Direct> list, const M& message) {
     // A stopped actor's memory may be reused before the team would come to read it.
-    constexpr list_life life = std::is_const_v<To> ? list_life::always : has_feature<Actor, life_cycle> ? list_life::handler : list_life::pause;
+    constexpr list_life life = std::is_const_v<To>              ? list_life::always
+                               : has_feature<Actor, life_cycle> ? list_life::handler
+                                                                : list_life::pause;
     const receivers to{address_of(&list[0]), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
     if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), life);
   }
 
   /// This actor will receive a `response<Request>` that carries `tag`.
   template <class To, class Request>
-  MAILWARP_INLINE void ask(To to, const Request& message, u32 tag = 0) { ask_at(receiver_of<Request>(to), message, tag); }
+  MAILWARP_INLINE void ask(To to, const Request& message, u32 tag = 0) {
+    ask_at(receiver_of<Request>(to), message, tag);
+  }
 
   /// Answers a request that a handler kept.
   template <class Request>
@@ -75,7 +85,8 @@ class context : public context_core<Program, Actor, Team> {
   /// The host puts the values, which are numbers, in place of each `{}`.
   template <class... Values>
   MAILWARP_INLINE void log(const char* format, Values... values) {
-    static_assert(sizeof...(Values) <= log_line::max_values && (std::is_arithmetic_v<Values> && ...), "mailwarp: cx.log takes up to 8 numbers");
+    static_assert(sizeof...(Values) <= log_line::max_values && (std::is_arithmetic_v<Values> && ...),
+                  "mailwarp: cx.log takes up to 8 numbers");
     if (!lanes_.leads()) return;
     log_line line{out_.sender(), {log_kind<Values>()...}, {log_bits(values)...}, {}};
     copy_text(line.text, format);
@@ -86,7 +97,9 @@ class context : public context_core<Program, Actor, Team> {
 
   /// Spawns on this worker, at once.
   template <class A>
-  MAILWARP_INLINE ref<A> spawn(const A& state, const child_options& how = {}) { return this->create(state, birth_of(how)); }
+  MAILWARP_INLINE ref<A> spawn(const A& state, const child_options& how = {}) {
+    return this->create(state, birth_of(how));
+  }
 
   /// Spawns on any worker of any partition. The child introduces itself, from `on_start`, if it wants to.
   template <class A>
@@ -96,39 +109,55 @@ class context : public context_core<Program, Actor, Team> {
 
   /// The same, but this actor gets the ref, in a `response<spawning<A>>` with `how.tag`.
   template <class A>
-  MAILWARP_INLINE void ask_spawn(const A& state, const child_options& how = {}) { ask_at(any_nursery<spawning<A>>(), spawning<A>{state, birth_of(how)}, how.tag); }
+  MAILWARP_INLINE void ask_spawn(const A& state, const child_options& how = {}) {
+    ask_at(any_nursery<spawning<A>>(), spawning<A>{state, birth_of(how)}, how.tag);
+  }
 
   /// Stops this actor when the handler returns.
   MAILWARP_INLINE void stop() {
-    static_assert(has_feature<Actor, life_cycle>, "mailwarp: an actor that stops needs `static constexpr auto uses = mw::life_cycle`");
+    static_assert(has_feature<Actor, life_cycle>,
+                  "mailwarp: an actor that stops needs `static constexpr auto uses = mw::life_cycle`");
     this->obey(stop_order{});
   }
 
   /// Stops another, after this actor's earlier mail to it.
   template <class A>
-  MAILWARP_INLINE void stop(ref<A> other) { post_once(codec<stop_order>::encode(hidden_receiver<stop_order>(other), {})); }
+  MAILWARP_INLINE void stop(ref<A> other) {
+    post_once(codec<stop_order>::encode(hidden_receiver<stop_order>(other), {}));
+  }
 
   /// This actor will get one `mw::down` with `tag` when `other` ends, or at once if it has.
   template <class A>
-  MAILWARP_INLINE void monitor(ref<A> other, u32 tag = 0) { watch_over(other, tag, watching::monitors); }
+  MAILWARP_INLINE void monitor(ref<A> other, u32 tag = 0) {
+    watch_over(other, tag, watching::monitors);
+  }
   /// The same, and a failure of `other` stays from the host.
   template <class A>
-  MAILWARP_INLINE void supervise(ref<A> other, u32 tag = 0) { watch_over(other, tag, watching::supervises); }
+  MAILWARP_INLINE void supervise(ref<A> other, u32 tag = 0) {
+    watch_over(other, tag, watching::supervises);
+  }
   /// Undoes either. A `down` may already be on its way.
   template <class A>
-  MAILWARP_INLINE void demonitor(ref<A> other) { watch_over(other, 0, watching::ceases); }
+  MAILWARP_INLINE void demonitor(ref<A> other) {
+    watch_over(other, 0, watching::ceases);
+  }
 
   /// The time since some moment, by this partition's clock.
-  [[nodiscard]] MAILWARP_INLINE delay clock() const { return {lanes_.once([] { return now_ns(); })}; }
+  [[nodiscard]] MAILWARP_INLINE delay clock() const {
+    return {lanes_.once([] { return now_ns(); })};
+  }
 
   // With `mw::timers`.
 
   template <class To, class M>
-  MAILWARP_INLINE timer send_after(delay wait, To to, const M& message) { return set_timer(sealed(receiver_of<M>(to), message), wait, {}); }
+  MAILWARP_INLINE timer send_after(delay wait, To to, const M& message) {
+    return set_timer(sealed(receiver_of<M>(to), message), wait, {});
+  }
 
   template <class To, class M>
   MAILWARP_INLINE timer send_every(delay period, To to, const M& message) {
-    if (period.nanoseconds != 0) return set_timer(sealed(receiver_of<M>(to), message), period, {.period = period.nanoseconds});
+    if (period.nanoseconds != 0)
+      return set_timer(sealed(receiver_of<M>(to), message), period, {.period = period.nanoseconds});
     fail("a periodic timer needs a period above zero");
     return {};
   }
@@ -153,7 +182,9 @@ class context : public context_core<Program, Actor, Team> {
 
   /// Sets a message aside until `unstash`.
   template <class M>
-  MAILWARP_INLINE void stash(const M& message) { stash_words(sealed(receiver_of<M>(self()), message)); }
+  MAILWARP_INLINE void stash(const M& message) {
+    stash_words(sealed(receiver_of<M>(self()), message));
+  }
 
   template <class Request>
   MAILWARP_INLINE void stash(const Request& message, promise<Request> kept) {
@@ -170,14 +201,17 @@ class context : public context_core<Program, Actor, Team> {
 
  private:
   MAILWARP_INLINE static void require_timers() {
-    static_assert(has_feature<Actor, timers>, "mailwarp: an actor with timers needs `static constexpr auto uses = mw::timers`");
+    static_assert(has_feature<Actor, timers>,
+                  "mailwarp: an actor with timers needs `static constexpr auto uses = mw::timers`");
   }
   MAILWARP_INLINE static void require_stash() {
-    static_assert(has_feature<Actor, mailwarp::stash>, "mailwarp: an actor that stashes needs `static constexpr auto uses = mw::stash`");
+    static_assert(has_feature<Actor, mailwarp::stash>,
+                  "mailwarp: an actor that stashes needs `static constexpr auto uses = mw::stash`");
   }
 
   template <class M>
-  MAILWARP_INLINE static envelope<codec<M>::words> sealed([[maybe_unused]] handle to, [[maybe_unused]] const M& message) {
+  MAILWARP_INLINE static envelope<codec<M>::words> sealed([[maybe_unused]] handle to,
+                                                          [[maybe_unused]] const M& message) {
     check_sendable<M>();
     if constexpr (request<M>) {
       return {};
@@ -211,11 +245,15 @@ class context : public context_core<Program, Actor, Team> {
   template <class M>
   [[nodiscard]] MAILWARP_INLINE handle any_nursery() {
     using nursery_type = typename Program::own_nursery;
-    static_assert(accepts<nursery_type, M>, "mailwarp: to be spawned elsewhere, a type must be listed in mw::system<...>, have `uses = mw::life_cycle`, and have at most 240 bytes");
+    static_assert(accepts<nursery_type, M>,
+                  "mailwarp: to be spawned elsewhere, a type must be listed in mw::system<...>, have `uses = "
+                  "mw::life_cycle`, and have at most 240 bytes");
     const dynamic_view& dynamic = this->partition().dynamic;
     const u32 turn = lanes_.leads() ? Team::add(out_.at().space.books.placements, 1) : 0;
-    const u32 id = nursery_id(u64{turn} * dynamic.all_workers + dynamic.first_worker + out_.at().index, dynamic.all_workers);
-    return handle::make(id, 0, Program::template first_handler<nursery_type> + index_in<M, typename nursery_type::accepts>);
+    const u32 id =
+        nursery_id(u64{turn} * dynamic.all_workers + dynamic.first_worker + out_.at().index, dynamic.all_workers);
+    return handle::make(id, 0,
+                        Program::template first_handler<nursery_type> + index_in<M, typename nursery_type::accepts>);
   }
 
   template <class A>

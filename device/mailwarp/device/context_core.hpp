@@ -19,7 +19,8 @@ class context_core {
   using lane_set = typename Team::template lane_set<lanes>;
 
   /// `failure` is room for the reason of a failure.
-  MAILWARP_INLINE context_core(const poster<Team>& out, lane_set members, const residence<Actor>& home, fault_report& failure)
+  MAILWARP_INLINE context_core(const poster<Team>& out, lane_set members, const residence<Actor>& home,
+                               fault_report& failure)
       : out_(out), lanes_(members), home_(home), failure_(failure) {}
   context_core(const context_core&) = delete;
   context_core& operator=(const context_core&) = delete;
@@ -33,7 +34,8 @@ class context_core {
   template <class A>
   [[nodiscard]] MAILWARP_INLINE ref<A> find_singleton(std::type_identity<A> /*type*/) const {
     constexpr u32 index = index_in<A, typename Program::singletons>;
-    static_assert(index < Program::singletons::size, "mailwarp: mw::the<A> needs a singleton that is listed in mw::system<...>");
+    static_assert(index < Program::singletons::size,
+                  "mailwarp: mw::the<A> needs a singleton that is listed in mw::system<...>");
     return {pointer_to<const handle>(shared_address(singletons_slot))[index]};
   }
 
@@ -49,7 +51,8 @@ class context_core {
   template <class M>
   MAILWARP_INLINE void send_from_lane(const letter<M>& mail) {
     check_sendable<M>();
-    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0) out_.post(codec<M>::encode(mail.to.handle, mail.message));
+    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0)
+      out_.post(codec<M>::encode(mail.to.handle, mail.message));
   }
 
   template <class Request>
@@ -69,19 +72,24 @@ class context_core {
   template <class A>
   MAILWARP_INLINE ref<A> create(const A& state, const birth& how) {
     constexpr u32 kind = 1 + index_in<A, typename Program::spawnable>;
-    static_assert(kind <= Program::spawnable::size, "mailwarp: to be spawned by a handler, a type must be listed in mw::system<...> and have `uses = mw::life_cycle`");
-    static_assert(record_bytes<A> <= 32 * 1024, "mailwarp: an actor that a handler spawns can have at most 32 KiB of state");
+    static_assert(kind <= Program::spawnable::size,
+                  "mailwarp: to be spawned by a handler, a type must be listed in mw::system<...> and have `uses = "
+                  "mw::life_cycle`");
+    static_assert(record_bytes<A> <= 32 * 1024,
+                  "mailwarp: an actor that a handler spawns can have at most 32 KiB of state");
     if (how.memory > max_child_memory) {
       fail_with("a handler can give an actor at most 192 KiB of memory");
       return {};
     }
     const u32 size_class = class_for(how.memory);
-    const auto stride = static_cast<u32>(how.memory == 0 ? record_bytes<A> : memory_offset(record_bytes<A>) + class_bytes(size_class));
+    const auto stride =
+        static_cast<u32>(how.memory == 0 ? record_bytes<A> : memory_offset(record_bytes<A>) + class_bytes(size_class));
     const allocation got = lanes_.once([&] { return heap::allocate(blocks(), kind, size_class, stride); });
     // The system is ending. Sends to a null ref would add faults that could reach the host before the cause.
     if (got.owner == nullptr) return {handle::make(closed_port, 0, Program::template first_handler<A>)};
     const u64 record = got.owner->address(got.slot);
-    lanes_.each((how.memory + 15) / 16, [&](u32 i) { pointer_to<word>(record + memory_offset(record_bytes<A>))[i] = {}; });
+    lanes_.each((how.memory + 15) / 16,
+                [&](u32 i) { pointer_to<word>(record + memory_offset(record_bytes<A>))[i] = {}; });
     const ref<A> child{lanes_.once([&] {
       // The last actor here left no watchers, timers or stash.
       control& controls = *pointer_to<control>(record + control_offset<A>);
@@ -129,9 +137,12 @@ class context_core {
       }
       if constexpr (has_feature<Actor, stash>) replay_stash(controls);
       const char* const reason = failed_ ? failure_.text : nullptr;
-      const bool is_supervised = controls.watchers != nullptr && tell_watchers(out_.slow_way(), controls, self().handle, reason);
+      const bool is_supervised =
+          controls.watchers != nullptr && tell_watchers(out_.slow_way(), controls, self().handle, reason);
       if (failed_ && !is_supervised) report_failure(out_.slow_way(), reason);
-      team_wide(controls.life).store((out_.sender().generation() + 1) << control::generation_shift | control::stopped, memory_order_relaxed);
+      team_wide(controls.life)
+          .store((out_.sender().generation() + 1) << control::generation_shift | control::stopped,
+                 memory_order_relaxed);
       Team::add(out_.at().space.counts.stopped, 1);
     });
   }
@@ -139,10 +150,13 @@ class context_core {
  protected:
   [[nodiscard]] MAILWARP_INLINE const partition_view& partition() const { return out_.at().home; }
   [[nodiscard]] MAILWARP_INLINE heap blocks() const { return {partition(), out_.at().index, out_.sender()}; }
-  [[nodiscard]] MAILWARP_INLINE own_timers own_clock() const { return {partition(), out_.at().index, out_.sender(), home_.controls()}; }
+  [[nodiscard]] MAILWARP_INLINE own_timers own_clock() const {
+    return {partition(), out_.at().index, out_.sender(), home_.controls()};
+  }
 
   [[nodiscard]] MAILWARP_INLINE handle own_handle(u32 id) const {
-    return handle::make(id, has_feature<Actor, life_cycle> ? out_.sender().generation() : 0, Program::template first_handler<Actor>);
+    return handle::make(id, has_feature<Actor, life_cycle> ? out_.sender().generation() : 0,
+                        Program::template first_handler<Actor>);
   }
 
   template <u32 Words>

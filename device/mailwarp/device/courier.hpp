@@ -16,7 +16,8 @@ MAILWARP_INLINE void give_up(const partition_view& home, handle who, u64 what) {
 /// Repeats `attempt` until it gives a page, or gives up. A handler cannot be suspended, so here alone
 /// device code waits for the host: for the pool to grow, with a deadline.
 template <class Attempt>
-MAILWARP_INLINE u64 wait_for_page(const partition_view& home, const page_pool& pool, handle who, u64 what, Attempt attempt) {
+MAILWARP_INLINE u64 wait_for_page(const partition_view& home, const page_pool& pool, handle who, u64 what,
+                                  Attempt attempt) {
   constexpr u64 wait_for_growth_ns = 10'000'000'000;
   constexpr u64 wait_at_limit_ns = 200'000'000;
   for (u64 start = 0;; relax()) {
@@ -60,17 +61,21 @@ struct courier {
   /// Writes `word_at(0)` to `word_at(count - 1)`, which are fewer than a page holds.
   template <class WordAt>
   MAILWARP_INLINE static void write(const partition_view& home, u32 worker, handle sender, u32 count, WordAt word_at) {
-    const u64 slots = wait_for_page(home, home.pool, sender, shortage::of_mail, [&] { return home.spills[worker].reserve(count, home.pool); });
+    const u64 slots = wait_for_page(home, home.pool, sender, shortage::of_mail,
+                                    [&] { return home.spills[worker].reserve(count, home.pool); });
     MAILWARP_NO_UNROLL
     for (u32 i = 0; slots != no_page && i < count; ++i) store_word(words_at(slots) + i, word_at(i), lap_at(slots));
   }
 
-  MAILWARP_RARE static void write_message(const partition_view& home, u32 worker, handle sender, const word* header, const word* message) {
+  MAILWARP_RARE static void write_message(const partition_view& home, u32 worker, handle sender, const word* header,
+                                          const word* message) {
     const u32 before = header != nullptr ? codec<multicast>::words : 0;
-    write(home, worker, sender, before + length_of(message[0]), [&](u32 i) { return *(i < before ? header + i : message + (i - before)); });
+    write(home, worker, sender, before + length_of(message[0]),
+          [&](u32 i) { return *(i < before ? header + i : message + (i - before)); });
   }
 
-  MAILWARP_RARE static void write_body(const partition_view& home, u32 worker, handle sender, handle to, const void* body, u32 bytes) {
+  MAILWARP_RARE static void write_body(const partition_view& home, u32 worker, handle sender, handle to,
+                                       const void* body, u32 bytes) {
     const u32 words = words_for(bytes);
     const auto datum = [&](u32 k) {
       u32 value = k == 0 ? to.id : 0;
@@ -78,7 +83,8 @@ struct courier {
       return value;
     };
     write(home, worker, sender, words, [&](u32 i) {
-      const word packed{i == 0 ? words << length_shift : later_tag(words, i), {datum(3 * i), datum(3 * i + 1), datum(3 * i + 2)}};
+      const word packed{i == 0 ? words << length_shift : later_tag(words, i),
+                        {datum(3 * i), datum(3 * i + 1), datum(3 * i + 2)}};
       return i == 0 ? readdressed(packed, to, sender) : packed;
     });
   }

@@ -52,7 +52,7 @@ struct alignas(8) id_range {
   u32 size = 0;
 };
 
-/// One bundle, or 16 ids of grain 0. 
+/// One bundle, or 16 ids of grain 0.
 struct extent {
   record_array storage;
   id_range group;  ///< Empty for actors that were spawned one by one.

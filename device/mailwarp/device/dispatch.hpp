@@ -37,13 +37,15 @@ inline constexpr bool is_timed<timed<Response>> = true;
 template <class M, class Actor, class Context, class Asker>
 MAILWARP_INLINE void call_handler(Actor& self, Context& cx, const M& message, [[maybe_unused]] const Asker& asker) {
   if constexpr (request<M> && handles<Actor, Context, M, promise<M>>) {
-    static_assert(std::is_void_v<decltype(self.on(cx, message, asker))>, "mailwarp: a handler that takes a promise must return void");
+    static_assert(std::is_void_v<decltype(self.on(cx, message, asker))>,
+                  "mailwarp: a handler that takes a promise must return void");
     cx.count_open(1);
     self.on(cx, message, asker);
   } else if constexpr (!handles<Actor, Context, M>) {
     static_assert(handles<Actor, Context, M>, "mailwarp: an accepted message has no handler on(auto& cx, Message)");
   } else if constexpr (!request<M>) {
-    static_assert(std::is_void_v<decltype(self.on(cx, message))>, "mailwarp: this message names no reply, so its handler must return void");
+    static_assert(std::is_void_v<decltype(self.on(cx, message))>,
+                  "mailwarp: this message names no reply, so its handler must return void");
     self.on(cx, message);
   } else if constexpr (!std::is_same_v<decltype(self.on(cx, message)), typename M::reply>) {
     static_assert(!request<M>, "mailwarp: a request's handler must return exactly the request's reply type");
@@ -107,7 +109,8 @@ MAILWARP_INLINE void handle_message(Actor& self, Context& cx, const delivery& ma
 
 /// Calls the handler for the message type at `index` in a list. Returns false for the runtime's own orders.
 template <class Actor, class Context, class First, class... Rest>
-MAILWARP_INLINE bool dispatch(messages<First, Rest...> /*list*/, u32 index, Actor& self, Context& cx, const delivery& mail) {
+MAILWARP_INLINE bool dispatch(messages<First, Rest...> /*list*/, u32 index, Actor& self, Context& cx,
+                              const delivery& mail) {
   if constexpr (sizeof...(Rest) != 0) {
     if (index != 0) return dispatch(messages<Rest...>{}, index - 1, self, cx, mail);
   }

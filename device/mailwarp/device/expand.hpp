@@ -12,8 +12,10 @@ template <class Team>
 class spilled_words {
  public:
   /// Ends in a barrier.
-  MAILWARP_INLINE spilled_words(const station<Team>& at, u32 staged_words) : space_(at.space), done_(at.space.books.copies_sent), count_(staged_words) {
-    if (count_ >= header_words && starts_multicast(space_.staged[count_ - header_words])) count_ -= header_words;  // Without its message.
+  MAILWARP_INLINE spilled_words(const station<Team>& at, u32 staged_words)
+      : space_(at.space), done_(at.space.books.copies_sent), count_(staged_words) {
+    if (count_ >= header_words && starts_multicast(space_.staged[count_ - header_words]))
+      count_ -= header_words;  // Without its message.
     at.team.running_sums(space_, count_, [&](u32 i) { return yield_of(i); });
   }
 
@@ -37,7 +39,8 @@ class spilled_words {
   [[nodiscard]] MAILWARP_INLINE place find(u32 k) const {
     u32 i = 0;
     MAILWARP_NO_UNROLL
-    for (u32 step = block_threads; step != 0; step /= 2) i += i + step <= count_ && space_.sums[i + step - 1] <= k ? step : 0;
+    for (u32 step = block_threads; step != 0; step /= 2)
+      i += i + step <= count_ && space_.sums[i + step - 1] <= k ? step : 0;
     if (i == count_ || !starts_multicast(space_.staged[i])) return {i};
     const u32 length = length_of(space_.staged[i + header_words]);
     const u32 offset = k - (i == 0 ? 0 : space_.sums[i - 1]);
@@ -131,7 +134,9 @@ MAILWARP_INLINE u32 expand_bundles(const station<Team>& at, const round_plan& pl
     const u32 copy = done + (length == 1 ? i : i / length);
     const u32 position = length == 1 ? 0 : i % length;
     word made = staged[(copy >> shift) * length + position];
-    if (position == 0) made = readdressed(made, handle::make(target_of(made) + copy % (1U << shift), 0, receiver_in(made).handler()), {});
+    if (position == 0)
+      made =
+          readdressed(made, handle::make(target_of(made) + copy % (1U << shift), 0, receiver_in(made).handler()), {});
     space.slots[i] = made;
     visit(i, made);
   });

@@ -61,7 +61,8 @@ class grouper {
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
 
   [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
-    return (messages_of<Program>::longest == 1 && !messages_of<Program>::any_combines) || length_of(space_.slots[i]) - 1 < gap - i;
+    return (messages_of<Program>::longest == 1 && !messages_of<Program>::any_combines) ||
+           length_of(space_.slots[i]) - 1 < gap - i;
   }
 
   MAILWARP_INLINE void list(u32 first, bool several) const {
@@ -111,11 +112,14 @@ class grouper {
     const auto key = [&](u32 i) { return target(i) - base + (1U << near_bits) / 2; };
     bool is_far = false;
     bool differs = false;
-    at_.team.for_each(gap, [&](u32 i) { differs |= target(i) != base; is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1; });
+    at_.team.for_each(gap, [&](u32 i) {
+      differs |= target(i) != base;
+      is_far |= target(i) != 0 && key(i) - 1 >= (1U << near_bits) - 1;
+    });
     if (at_.team.any(differs)) {
       is_far = at_.team.any(is_far);
       at_.team.stable_sort(space_, gap, is_far ? 32 : near_bits,
-                         [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
+                           [&](u32 i) { return is_far || target(i) == 0 ? target(i) : key(i); });
     } else {
       at_.team.for_each(gap, [&](u32 i) { space_.lists.order[i] = static_cast<u16>(i); });
       at_.team.sync();

@@ -15,7 +15,9 @@ inline constexpr u32 heap_page_words = 1U << 14;
 inline constexpr u32 size_classes = 27;
 
 /// 0, 32, 48, 64, 96 and so on.
-MAILWARP_INLINE constexpr u32 class_bytes(u32 size_class) { return size_class == 0 ? 0 : (3 - size_class % 2) << ((size_class - 1) / 2 + 4); }
+MAILWARP_INLINE constexpr u32 class_bytes(u32 size_class) {
+  return size_class == 0 ? 0 : (3 - size_class % 2) << ((size_class - 1) / 2 + 4);
+}
 static_assert(class_bytes(size_classes - 1) == max_child_memory);
 
 MAILWARP_INLINE constexpr u32 class_for(std::size_t bytes) {
@@ -24,7 +26,9 @@ MAILWARP_INLINE constexpr u32 class_for(std::size_t bytes) {
   return size_class;
 }
 
-MAILWARP_INLINE bool try_lock(u32& lock) { return team_wide(lock).load(memory_order_relaxed) == 0 && team_wide(lock).exchange(1, memory_order_acquire) == 0; }
+MAILWARP_INLINE bool try_lock(u32& lock) {
+  return team_wide(lock).load(memory_order_relaxed) == 0 && team_wide(lock).exchange(1, memory_order_acquire) == 0;
+}
 MAILWARP_INLINE void unlock(u32& lock) { team_wide(lock).store(0, memory_order_release); }
 
 class spin_guard {
@@ -69,7 +73,10 @@ struct alignas(16) slab {
 
   MAILWARP_INLINE void give(u32 slot) {
     u32& entry = ring(team_wide(given).fetch_add(1, memory_order_relaxed));
-    for (u32 empty = 0; !team_wide(entry).compare_exchange_strong(empty, slot + 1, memory_order_release, memory_order_relaxed); empty = 0) relax();
+    for (u32 empty = 0;
+         !team_wide(entry).compare_exchange_strong(empty, slot + 1, memory_order_release, memory_order_relaxed);
+         empty = 0)
+      relax();
     team_wide(free).fetch_add(1, memory_order_release);
   }
 
@@ -97,11 +104,13 @@ struct allocation {
 
 class heap {
  public:
-  MAILWARP_INLINE heap(const partition_view& home, u32 worker, handle user) : home_(home), worker_(worker), user_(user) {}
+  MAILWARP_INLINE heap(const partition_view& home, u32 worker, handle user)
+      : home_(home), worker_(worker), user_(user) {}
 
   /// Kind 0 is blocks; kind `k` is the `k`th type that handlers can spawn.
   MAILWARP_RARE static allocation allocate(heap self, u32 kind, u32 size_class, u32 stride) {
-    slab*& current = self.home_.dynamic.current_slabs[(self.worker_ * self.home_.dynamic.kinds + kind) * size_classes + size_class];
+    slab*& current =
+        self.home_.dynamic.current_slabs[(self.worker_ * self.home_.dynamic.kinds + kind) * size_classes + size_class];
     for (slab* tried = team_wide(current).load(memory_order_acquire);;) {
       if (tried != nullptr) {
         if (const u32 slot = tried->take(); slot != tried->count) return {tried, slot};
@@ -141,7 +150,8 @@ class heap {
     const spin_guard guard(self.own().lock);
     if (!self.bind_bundle(*owner)) return;
     // A lane that reads one of these for a stale message reads the new first id after it.
-    for (u32 i = 0; i < owner->count; ++i) team_wide(*pointer_to<u32>(owner->address(i) + life_offset)).store(control::stopped, memory_order_release);
+    for (u32 i = 0; i < owner->count; ++i)
+      team_wide(*pointer_to<u32>(owner->address(i) + life_offset)).store(control::stopped, memory_order_release);
     owner->taken = owner->given = 0;
     team_wide(owner->retired).store(0, memory_order_relaxed);
     team_wide(owner->free).fetch_add(static_cast<i32>(owner->count), memory_order_release);

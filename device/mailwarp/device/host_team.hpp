@@ -49,7 +49,9 @@ struct looped_lanes {
 
   /// Runs `function` on one lane, and gives every lane its result.
   template <class Function>
-  [[nodiscard]] MAILWARP_INLINE static auto once(Function function) { return function(); }
+  [[nodiscard]] MAILWARP_INLINE static auto once(Function function) {
+    return function();
+  }
 
   /// Calls `use(make(i))`; values with equal keys are used in the order of `i`.
   template <class Make, class Key, class Use>
@@ -127,7 +129,9 @@ class host_team {
 
   MAILWARP_INLINE static void lower(u64& place, u64 value) { place = lesser(place, value); }
   /// Stores `value` if the place holds `vacant`. Returns what it held.
-  MAILWARP_INLINE static u32 claim(u32& place, u32 vacant, u32 value) { return place == vacant ? exchange(place, value) : place; }
+  MAILWARP_INLINE static u32 claim(u32& place, u32 vacant, u32 value) {
+    return place == vacant ? exchange(place, value) : place;
+  }
   /// Combines `value` into the place, and counts that.
   template <class Combine>
   MAILWARP_INLINE static void fold_into(half_word& place, u64 value, u32& count, Combine combine) {

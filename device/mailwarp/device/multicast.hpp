@@ -11,7 +11,7 @@ namespace mailwarp::detail {
 
 /// Receivers at even steps, or in a list.
 struct receivers {
-  u64 list;  ///< The address of an array of handles, or 0.
+  u64 list;      ///< The address of an array of handles, or 0.
   handle first;  ///< With a list, only its key counts, and is added to theirs.
   u32 count;
   u32 step;
@@ -35,7 +35,9 @@ struct group_parts {
   MAILWARP_INLINE receivers take() {
     const u32 size = 1U << bundle_shift(grain_of(first.id));
     const u32 loose = size == 1 || count < size ? count : (size - first.id % size) % size;
-    const receivers part = loose != 0 ? receivers{0, first, loose, 1} : receivers{0, handle::make(first.id, marked_generation, first.handler()), count / size, size};
+    const receivers part =
+        loose != 0 ? receivers{0, first, loose, 1}
+                   : receivers{0, handle::make(first.id, marked_generation, first.handler()), count / size, size};
     first.id += part.count * part.step;
     count -= part.count * part.step;
     return part;

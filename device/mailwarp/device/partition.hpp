@@ -51,7 +51,7 @@ struct partition_signals {
 
   alignas(128) u32 started;
   u32 ended;
-  u64 quiet_at;   ///< Words imported, as of a moment when no credit was out.
+  u64 quiet_at;  ///< Words imported, as of a moment when no credit was out.
   u64 shortage;
   u64 timer_in;  ///< Nanoseconds from the launch's end to the first timer, or `never`.
 
@@ -87,14 +87,14 @@ struct ledger {
   u64 link_words = 0;       ///< Imported or exported.
   i64 credit = 0;
   u64 handled = 0;
-  u64 rounds = 0;         ///< Those that moved mail.
+  u64 rounds = 0;        ///< Those that moved mail.
   u64 next_due = never;  ///< No timer is due sooner.
   u64 firings = 0;
   u64 combined = 0;
   u64 spawned = 0;
   u64 stopped = 0;
   u64 dead_letters = 0;
-  u32 copies_sent = 0;  ///< Of the multicast at the front of the spill.
+  u32 copies_sent = 0;      ///< Of the multicast at the front of the spill.
   u32 copies_received = 0;  ///< Of the message for a bundle at the front of the inbox.
   u32 placements = 0;
   u64 held_for = 0;       ///< The culprit among mail that found no page in the pool.
@@ -121,7 +121,7 @@ struct dynamic_view {
   page_pool pages;
   worker_heap* heaps;
   slab** current_slabs;  ///< By worker, kind and size class.
-  slab** slabs;  ///< By bundle.
+  slab** slabs;          ///< By bundle.
   timer_queue* timers;
   u32 kinds;
   u32 first_worker;  ///< Counting all partitions' workers.

@@ -40,7 +40,9 @@ using atomics::memory_order_release;
 
 /// An atomic among the members of one team, in main memory.
 template <class T>
-MAILWARP_INLINE team_atomic<T> team_wide(T& value) { return team_atomic<T>(value); }
+MAILWARP_INLINE team_atomic<T> team_wide(T& value) {
+  return team_atomic<T>(value);
+}
 
 /// An atomic among the workers of one partition.
 template <class T>

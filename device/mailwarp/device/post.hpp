@@ -22,7 +22,8 @@ class poster {
  public:
   /// The handler's message is at `slot`.
   /// With `defers`, labelling is left to the whole team, which shortens a long chain's serial loop.
-  MAILWARP_INLINE poster(const station<Team>& at, handle sender, u32 slot, bool defers, bool has_spilled) : at_(at), sender_(sender), slot_(slot), defers_(defers), has_sent_(has_spilled), has_spilled_(has_spilled) {}
+  MAILWARP_INLINE poster(const station<Team>& at, handle sender, u32 slot, bool defers, bool has_spilled)
+      : at_(at), sender_(sender), slot_(slot), defers_(defers), has_sent_(has_spilled), has_spilled_(has_spilled) {}
 
   [[nodiscard]] MAILWARP_INLINE const station<Team>& at() const { return at_; }
   [[nodiscard]] MAILWARP_INLINE handle sender() const { return sender_; }

@@ -49,9 +49,13 @@ struct nursery {
   using accepts = join<messages_if<can_travel<Actors>, creation<Actors>, spawning<Actors>>...>;
 
   template <class A>
-  MAILWARP_INLINE void on(auto& cx, const creation<A>& m) { cx.create(m.state, m.how); }
+  MAILWARP_INLINE void on(auto& cx, const creation<A>& m) {
+    cx.create(m.state, m.how);
+  }
   template <class A>
-  MAILWARP_INLINE ref<A> on(auto& cx, const spawning<A>& m) { return cx.create(m.state, m.how); }
+  MAILWARP_INLINE ref<A> on(auto& cx, const spawning<A>& m) {
+    return cx.create(m.state, m.how);
+  }
 };
 
 template <class A>
@@ -77,20 +81,27 @@ struct program_of<messages<Actors...>, messages<Declared...>> {
   static constexpr bool has = index_in<A, actors> < actors::size;
 
   template <class A>
-  static constexpr u32 first_handler = 1 + ((index_in<Actors, actors> < index_in<A, actors> ? handlers_of<Actors>::size : 0) + ...);
+  static constexpr u32 first_handler =
+      1 + ((index_in<Actors, actors> < index_in<A, actors> ? handlers_of<Actors>::size : 0) + ...);
 
   static constexpr bool has_warp_actors = (warp_actor<Actors> || ...);
   static constexpr bool has_timers = (has_feature<Actors, timers> || ...);
   static constexpr bool has_heap = ((control_bytes<Actors> != 0) || ...);
 
   template <class A>
-  MAILWARP_INLINE static bool owns(u32 handler) { return handler - first_handler<A> < handlers_of<A>::size; }
+  MAILWARP_INLINE static bool owns(u32 handler) {
+    return handler - first_handler<A> < handlers_of<A>::size;
+  }
 
-  MAILWARP_INLINE static bool is_warp_handler(u32 handler) { return ((warp_actor<Actors> && owns<Actors>(handler)) || ...); }
+  MAILWARP_INLINE static bool is_warp_handler(u32 handler) {
+    return ((warp_actor<Actors> && owns<Actors>(handler)) || ...);
+  }
 };
 
 template <class... Declared>
-struct program : program_of<join<messages<Declared...>, messages_if<(can_travel<Declared> || ...), nursery<Declared...>>>, messages<Declared...>> {
+struct program
+    : program_of<join<messages<Declared...>, messages_if<(can_travel<Declared> || ...), nursery<Declared...>>>,
+                 messages<Declared...>> {
   static_assert((check_actor<Declared>() && ...));
 };
 
@@ -106,11 +117,14 @@ struct message_table<messages<Messages...>, std::integer_sequence<u32, Indices..
   static constexpr u32 longest = std::max({codec<Messages>::words...});
   static constexpr bool any_combines = (combinable<Messages> || ...);
 
-  MAILWARP_INLINE static bool combines(u32 handler) { return ((combinable<Messages> && handler == Indices + 1) || ...); }
+  MAILWARP_INLINE static bool combines(u32 handler) {
+    return ((combinable<Messages> && handler == Indices + 1) || ...);
+  }
 
   /// Of two bodies, as integers.
   MAILWARP_INLINE static u64 combine(u32 handler, u64 one, u64 other) {
-    static_cast<void>(((combinable<Messages> && handler == Indices + 1 && (one = combine_as<Messages>(one, other), true)) || ...));
+    static_cast<void>(
+        ((combinable<Messages> && handler == Indices + 1 && (one = combine_as<Messages>(one, other), true)) || ...));
     return one;
   }
 

@@ -60,7 +60,8 @@ struct receipt {
 
 template <class Source>
 MAILWARP_INLINE receipt receipt_for(const Source& from, const word* gathered, u32 count, u32 gap) {
-  if (gap < count && gathered[gap].lap() == from.lap(gap)) return {gap, is_page_end(gathered[gap]), !is_page_end(gathered[gap])};
+  if (gap < count && gathered[gap].lap() == from.lap(gap))
+    return {gap, is_page_end(gathered[gap]), !is_page_end(gathered[gap])};
   if (gap == 0 || is_last(gathered[gap - 1])) return {gap};
   return {gap - 1 - position_of(gathered[gap - 1])};
 }

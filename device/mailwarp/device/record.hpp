@@ -35,14 +35,17 @@ inline constexpr std::size_t control_bytes = has_feature<A, stash>        ? size
                                              : has_feature<A, life_cycle> ? offsetof(control, timers)
                                                                           : 0;
 
-MAILWARP_INLINE constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+MAILWARP_INLINE constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 template <class A>
 inline constexpr std::size_t control_offset = round_up(sizeof(A), alignof(control));
 
 /// Without the memory.
 template <class A>
-inline constexpr std::size_t record_bytes = control_bytes<A> == 0 ? sizeof(A) : round_up(control_offset<A> + control_bytes<A>, alignof(A));
+inline constexpr std::size_t record_bytes =
+    control_bytes<A> == 0 ? sizeof(A) : round_up(control_offset<A> + control_bytes<A>, alignof(A));
 
 MAILWARP_INLINE constexpr std::size_t memory_offset(std::size_t record_size) { return round_up(record_size, 16); }
 
@@ -71,9 +74,13 @@ struct codec<timed<Response>> : codec<Response> {
 };
 
 template <class... Lists>
-struct joined { using type = messages<>; };
+struct joined {
+  using type = messages<>;
+};
 template <class... Messages>
-struct joined<messages<Messages...>> { using type = messages<Messages...>; };
+struct joined<messages<Messages...>> {
+  using type = messages<Messages...>;
+};
 template <class... First, class... Second, class... Rest>
 struct joined<messages<First...>, messages<Second...>, Rest...> : joined<messages<First..., Second...>, Rest...> {};
 
@@ -87,14 +94,16 @@ template <class... Messages>
 auto timed_twins(messages<Messages...>) -> join<messages_if<is_response<Messages>, timed<Messages>>...>;
 
 template <class A>
-using handlers_of = join<typename A::accepts, messages_if<has_feature<A, life_cycle> || has_feature<A, stash>, wake>,
-                         messages_if<has_feature<A, life_cycle>, stop_order, watch>,
-                         std::conditional_t<has_feature<A, timers>, decltype(timed_twins(typename A::accepts{})), messages<>>>;
+using handlers_of =
+    join<typename A::accepts, messages_if<has_feature<A, life_cycle> || has_feature<A, stash>, wake>,
+         messages_if<has_feature<A, life_cycle>, stop_order, watch>,
+         std::conditional_t<has_feature<A, timers>, decltype(timed_twins(typename A::accepts{})), messages<>>>;
 
 /// Where to send one of the messages that features add.
 template <class M, class A>
 MAILWARP_INLINE handle hidden_receiver(ref<A> to) {
-  static_assert(index_in<M, handlers_of<A>> < handlers_of<A>::size, "mailwarp: this needs an actor with `static constexpr auto uses = mw::life_cycle`");
+  static_assert(index_in<M, handlers_of<A>> < handlers_of<A>::size,
+                "mailwarp: this needs an actor with `static constexpr auto uses = mw::life_cycle`");
   return {to.handle.id, to.handle.key + index_in<M, handlers_of<A>>};
 }
 

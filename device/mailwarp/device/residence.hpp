@@ -22,14 +22,19 @@ struct residence {
 
   [[nodiscard]] MAILWARP_INLINE Actor& state() const { return *in_main_memory(pointer_to<Actor>(record)); }
   /// Only the part that the actor's features use is there.
-  [[nodiscard]] MAILWARP_INLINE control& controls() const { return *pointer_to<control>(record + control_offset<Actor>); }
+  [[nodiscard]] MAILWARP_INLINE control& controls() const {
+    return *pointer_to<control>(record + control_offset<Actor>);
+  }
   [[nodiscard]] MAILWARP_INLINE u64 memory() const { return record + memory_offset(record_bytes<Actor>); }
-  [[nodiscard]] MAILWARP_INLINE u32 memory_bytes() const { return owner != nullptr ? controls().memory_bytes : host_memory_bytes; }
+  [[nodiscard]] MAILWARP_INLINE u32 memory_bytes() const {
+    return owner != nullptr ? controls().memory_bytes : host_memory_bytes;
+  }
 
   /// Another lane may be putting a new actor in a dead one's place, but no mail at hand is for that one.
   [[nodiscard]] MAILWARP_INLINE u32 life() const {
     const u32 now = team_wide(controls().life).load(memory_order_acquire);
-    const bool is_rebound = owner != nullptr && id - team_wide(owner->first_id).load(memory_order_relaxed) >= dynamic_bundle;
+    const bool is_rebound =
+        owner != nullptr && id - team_wide(owner->first_id).load(memory_order_relaxed) >= dynamic_bundle;
     return is_rebound ? control::stopped : now;
   }
 

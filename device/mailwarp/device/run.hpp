@@ -65,7 +65,9 @@ class runner {
     bool has_spilled = false;
 
     [[nodiscard]] MAILWARP_INLINE u32 generation() const { return now >> control::generation_shift; }
-    [[nodiscard]] MAILWARP_INLINE bool is_alive(handle to) const { return (now & control::stopped) == 0 && to.generation() == generation(); }
+    [[nodiscard]] MAILWARP_INLINE bool is_alive(handle to) const {
+      return (now & control::stopped) == 0 && to.generation() == generation();
+    }
   };
 
   template <u32 Lanes>
@@ -109,12 +111,14 @@ class runner {
       const Actor before = home.state();
       Actor copy = before;
       left = run_chain(copy, home, life, first);
-      if (!has_feature<Actor, life_cycle> || life.has_run) lanes.each(1, [&](u32) { store_changes(home.state(), before, copy); });
+      if (!has_feature<Actor, life_cycle> || life.has_run)
+        lanes.each(1, [&](u32) { store_changes(home.state(), before, copy); });
     }
     if (life.has_ended && home.owner != nullptr) {
       lanes.each(1, [&](u32) {
         const handle ended = handle::make(home.id, 0, Program::template first_handler<Actor>);
-        heap::release(heap(at_.home, at_.index, ended), home.owner, home.id % dynamic_bundle, life.generation() + 1, control_offset<Actor>);
+        heap::release(heap(at_.home, at_.index, ended), home.owner, home.id % dynamic_bundle, life.generation() + 1,
+                      control_offset<Actor>);
       });
     }
     return left;
@@ -134,11 +138,13 @@ class runner {
       const word* const words = replayed != nullptr ? replayed->message() : at_.space.slots + i;
       const u32 next = replayed != nullptr ? i : at_.space.next[i];
       run_message(self, home, life, {*words, words, true, replayed != nullptr}, slot = i != none ? i : slot, defers);
-      if (replayed != nullptr) at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { heap::discard(replayed); });
+      if (replayed != nullptr)
+        at_.team.template lanes<lanes_of<Actor>>().each(1, [&](u32) { heap::discard(replayed); });
       stopped_ |= at_.team.template lanes<lanes_of<Actor>>().any(is_late);
       i = next;
       // An actor that has ended refuses its whole stash now, since its record is about to be reused.
-    } while ((i != none && !stopped_) || (has_feature<Actor, stash> && life.has_ended && home.controls().replay != nullptr));
+    } while ((i != none && !stopped_) ||
+             (has_feature<Actor, stash> && life.has_ended && home.controls().replay != nullptr));
     return i;
   }
 
@@ -164,7 +170,8 @@ class runner {
   }
 
   template <class Actor>
-  MAILWARP_INLINE void run_message(Actor& self, const residence<Actor>& home, vitals& life, delivery mail, u32 slot, bool defers) {
+  MAILWARP_INLINE void run_message(Actor& self, const residence<Actor>& home, vitals& life, delivery mail, u32 slot,
+                                   bool defers) {
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     const handle receiver{home.id, receiver_in(mail.first).key};
     fault_report failure;
@@ -181,7 +188,8 @@ class runner {
       }
     }
     mail.is_alive = mail.is_alive && !cx.is_stopping();
-    const bool is_mail = dispatch(handlers_of<Actor>{}, receiver.handler() - Program::template first_handler<Actor>, self, cx, mail);
+    const bool is_mail =
+        dispatch(handlers_of<Actor>{}, receiver.handler() - Program::template first_handler<Actor>, self, cx, mail);
     if constexpr (has_feature<Actor, life_cycle>) {
       if (cx.is_stopping()) {
         if constexpr (has_stop_hook<Actor>) self.on_stop(cx);
@@ -199,7 +207,8 @@ class runner {
   /// The next message that was unstashed, which goes before the one in slot `i`.
   template <class Actor>
   MAILWARP_INLINE stashed* take_replay(const residence<Actor>& home, const vitals& life, u32 i) {
-    if (!has_feature<Actor, stash> || !(life.has_ended || life.is_alive(receiver_in(at_.space.slots[i])))) return nullptr;
+    if (!has_feature<Actor, stash> || !(life.has_ended || life.is_alive(receiver_in(at_.space.slots[i]))))
+      return nullptr;
     return at_.team.template lanes<lanes_of<Actor>>().once([&] {
       stashed* const first = home.controls().replay;
       if (first != nullptr) home.controls().replay = first->next;

@@ -64,7 +64,8 @@ class timer_queue {
  private:
   MAILWARP_INLINE static timer_node* meld(timer_node* one, timer_node* other) {
     if (one == nullptr || other == nullptr) return one != nullptr ? one : other;
-    const bool in_order = one->due != other->due ? one->due < other->due : static_cast<i32>(one->number - other->number) < 0;
+    const bool in_order =
+        one->due != other->due ? one->due < other->due : static_cast<i32>(one->number - other->number) < 0;
     timer_node* const top = in_order ? one : other;
     timer_node* const below = in_order ? other : one;
     below->sibling = top->child;
@@ -89,7 +90,8 @@ MAILWARP_INLINE timer_node*& link_to(control& owner, u32 number) {
 MAILWARP_INLINE void forget(timer_node*& link) {
   timer_node* const node = link;
   timer_node** leaf = &link;
-  while ((*leaf)->branches[0] != nullptr || (*leaf)->branches[1] != nullptr) leaf = &(*leaf)->branches[(*leaf)->branches[0] != nullptr ? 0 : 1];
+  while ((*leaf)->branches[0] != nullptr || (*leaf)->branches[1] != nullptr)
+    leaf = &(*leaf)->branches[(*leaf)->branches[0] != nullptr ? 0 : 1];
   timer_node* const heir = *leaf;
   *leaf = nullptr;
   if (heir != node) {
@@ -131,8 +133,10 @@ struct own_timers {
     auto* const node = heap(self.home, self.worker, self.owner).make<timer_node>(length);
     if (node == nullptr) return 0;
     u32 number = 0;
-    while (number == 0 || link_to(self.owner_control, number) != nullptr) number = static_cast<u32>(++self.owner_control.timers_set);
-    *node = {{node->owner}, when.due, when.period, nullptr, nullptr, nullptr, {}, &self.owner_control, number, when.tag, when.guards_request};
+    while (number == 0 || link_to(self.owner_control, number) != nullptr)
+      number = static_cast<u32>(++self.owner_control.timers_set);
+    *node = {{node->owner}, when.due, when.period,        nullptr, nullptr, nullptr, {}, &self.owner_control,
+             number,        when.tag, when.guards_request};
     MAILWARP_NO_UNROLL
     for (u32 i = 0; i < length; ++i) node->message()[i] = message[i];
     if (when.guards_request) node->message()->data[1] = number;

@@ -56,7 +56,9 @@ class worker {
   MAILWARP_INLINE void close_books() {
     Team::add(space_.counts.handled, handled_);
     if constexpr (Program::has_timers) {  // A cancelled timer must not bring the kernel back.
-      if (at_.team.leads() && team_wide(at_.home.dynamic.heaps[at_.index].queued_timers).load(memory_order_relaxed) == 0) space_.books.next_due = never;
+      if (at_.team.leads() &&
+          team_wide(at_.home.dynamic.heaps[at_.index].queued_timers).load(memory_order_relaxed) == 0)
+        space_.books.next_due = never;
     }
   }
 
@@ -73,7 +75,7 @@ class worker {
     const page_source from{plan.slots, plan.backlog};
     const grouper<Program, Team> groups(at_);
     const u32 gap = gather<stop_at::bundles>(at_.team, from, space_.slots, plan.count, plan.patience,
-                           [&](u32 i, const word& w) { groups.note(i, w); });
+                                             [&](u32 i, const word& w) { groups.note(i, w); });
     // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
     const u32 lines = gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch / line_words : warp_lanes;
     at_.team.hint(lines, [&](u32 line) { prefetch(from.slot(plan.count + line * line_words)); });
@@ -113,7 +115,8 @@ class worker {
     at_.team.sync();
     const u64 now = now_ns();
     at_.team.for_each(timer_queues, [&](u32 queue) {
-      Team::lower(space_.books.next_due, fire(at_.home.dynamic.timers[at_.index * timer_queues + queue], now, {at_.home, at_.index, {}, space_.has_spilled}));
+      Team::lower(space_.books.next_due, fire(at_.home.dynamic.timers[at_.index * timer_queues + queue], now,
+                                              {at_.home, at_.index, {}, space_.has_spilled}));
     });
     return true;
   }
@@ -189,7 +192,8 @@ class worker {
   }
 
   MAILWARP_INLINE void plan_round() const {
-    if constexpr (Program::has_timers) owe(arrears::timers_due, space_.books.next_due != never && now_ns() >= space_.books.next_due);
+    if constexpr (Program::has_timers)
+      owe(arrears::timers_due, space_.books.next_due != never && now_ns() >= space_.books.next_due);
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
     space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()),

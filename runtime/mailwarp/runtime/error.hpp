@@ -13,10 +13,10 @@ enum class errc : u8 {
   unavailable,  ///< The back end that was asked for cannot work here.
   out_of_memory,
   timeout,
-  unanswered,     ///< The system fell idle with the request still open.
-  handler_fault,  ///< A handler called `cx.fail`, or sent to a bad ref.
-  stopped,  ///< The actor had stopped.
-  limit,  ///< Queued mail, or what handlers have spawned, has outgrown its memory.
+  unanswered,       ///< The system fell idle with the request still open.
+  handler_fault,    ///< A handler called `cx.fail`, or sent to a bad ref.
+  stopped,          ///< The actor had stopped.
+  limit,            ///< Queued mail, or what handlers have spawned, has outgrown its memory.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
   destroyed,
 };

@@ -38,9 +38,9 @@ struct test_options {
 
 struct options {
   mailwarp::backend backend = mailwarp::backend::automatic;
-  std::optional<u32> partitions = {};               ///< By default one per visible card, or one on the CPU.
-  std::optional<u32> workers = {};                  ///< Per partition. By default as many as fit the card or the cores.
-  std::optional<std::size_t> mail_bytes = {};       ///< Per partition. By default half of the memory free at the start.
+  std::optional<u32> partitions = {};          ///< By default one per visible card, or one on the CPU.
+  std::optional<u32> workers = {};             ///< Per partition. By default as many as fit the card or the cores.
+  std::optional<std::size_t> mail_bytes = {};  ///< Per partition. By default half of the memory free at the start.
   std::optional<std::size_t> heap_bytes = {};  ///< The same, for what handlers spawn, timers and stashes.
   /// Takes each line from `cx.log`, on any thread, and must not call the system. By default lines go to stderr.
   std::function<void(std::string_view actor, std::string_view text)> log = {};

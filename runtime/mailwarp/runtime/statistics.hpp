@@ -10,7 +10,7 @@ namespace mailwarp {
 struct partition_statistics {
   std::string device;
   u32 workers = 0;
-  u64 actors = 0;  ///< Alive.
+  u64 actors = 0;    ///< Alive.
   u64 messages = 0;  ///< Handled.
   u64 launches = 0;
   u64 actor_bytes = 0;  ///< State, memory, shared data and the directory.
@@ -30,8 +30,8 @@ struct statistics {
   u64 messages = 0;      ///< Handled by actors.
   u64 unanswered = 0;    ///< Requests whose promise a handler has taken and not answered.
   u64 dead_letters = 0;  ///< Mail to stopped actors and closed ports, and replies after their timeouts.
-  u64 combined = 0;  ///< Messages that were merged into others.
-  u64 spawned = 0;  ///< By handlers.
+  u64 combined = 0;      ///< Messages that were merged into others.
+  u64 spawned = 0;       ///< By handlers.
   u64 stopped = 0;
   u64 faults = 0;
   std::vector<partition_statistics> partitions;

@@ -21,19 +21,23 @@ inline namespace MAILWARP_SYSTEM_NAMESPACE {
 template <class... Actors>
 class system final : public runtime {
  public:
-  explicit system(const options& settings = {}) : runtime(table(typename program::actors{}), settings) { spawn_singletons(typename program::singletons{}); }
+  explicit system(const options& settings = {}) : runtime(table(typename program::actors{}), settings) {
+    spawn_singletons(typename program::singletons{});
+  }
 
  private:
   using program = detail::program<Actors...>;
 
   template <class A, class... Messages>
   static detail::actor_type describe(messages<Messages...> /*handled*/) {
-    return {typeid(A), {typeid(Messages)...}, program::template first_handler<A>, sizeof(A), detail::record_bytes<A>, detail::control_offset<A>};
+    return {typeid(A), {typeid(Messages)...},   program::template first_handler<A>,
+            sizeof(A), detail::record_bytes<A>, detail::control_offset<A>};
   }
 
   template <class... All>
   static detail::program_table table(messages<All...> /*types*/) {
-    detail::program_table result{{describe<All>(detail::handlers_of<All>{})...}, {program::has_heap, program::has_timers, program::spawnable::size}};
+    detail::program_table result{{describe<All>(detail::handlers_of<All>{})...},
+                                 {program::has_heap, program::has_timers, program::spawnable::size}};
     result.make_cpu_worker = detail::make_host_station<detail::worker<program, detail::host_team>>;
 #ifdef __CUDACC__
     result.kernel = reinterpret_cast<const void*>(detail::resident_kernel<program>);
