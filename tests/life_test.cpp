@@ -164,6 +164,17 @@ TEST_CASE("a supervisor forgets old failures, and ends with its child") {
   check_error(errc::stopped, {}, [&] { sys->ask(child, total{}).get(); });
 }
 
+TEST_CASE("a failure whose supervisor has stopped reaches the host") {
+  const auto sys = make_lively_system(usual_options());
+  const auto guard = sys->spawn(guardian{});
+  const auto orphan = sys->spawn(mortal<1>{});
+  sys->supervise(orphan, guard);
+  sys->stop(guard);
+  sys->wait_idle();
+  sys->send(orphan, crash{});
+  check_error(errc::handler_fault, {"actor test::mortal", "test::crash", "told to crash"}, [&] { sys->wait_idle(); });
+}
+
 TEST_CASE("spawns past their limits fail by name") {
   mw::options options = usual_options();
   options.heap_bytes = 1 << 20;

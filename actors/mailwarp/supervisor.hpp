@@ -31,6 +31,7 @@ struct supervisor {
   }
 
   MAILWARP_FN void on(auto& cx, const down& m) {
+    if (!m.is(child)) return;
     child = {};
     if (m.how == ending::stopped) return cx.stop();
     const delay now = cx.clock();

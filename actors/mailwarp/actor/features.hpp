@@ -36,6 +36,7 @@ struct down {
   u32 tag;
   ending how;
   char reason[64];  ///< The start of what it gave `cx.fail`.
+  u32 supervised_handler;  ///< The one that failed, if this is for a supervisor.
 
   template <class A>
   [[nodiscard]] MAILWARP_FN bool is(ref<A> one) const {

@@ -120,6 +120,14 @@ class context_core {
     if (order.how != watching::ceases && lanes_.leads()) send_down(out_.slow_way(), order, self().handle, nullptr);
   }
 
+  /// A failure whose supervisor has stopped is the host's after all.
+  MAILWARP_INLINE void pass_on_failure(const down& notice) {
+    if (notice.supervised_handler == 0 || !lanes_.leads()) return;
+    courier out = out_.slow_way();
+    out.sender = {notice.who.id, notice.supervised_handler};
+    report_failure(out, notice.reason);
+  }
+
   /// Counts the message that is being handled as a dead letter.
   MAILWARP_INLINE void note_dead_letter(bool tells_observer) {
     if (!lanes_.leads()) return;

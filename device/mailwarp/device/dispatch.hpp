@@ -77,6 +77,7 @@ MAILWARP_INLINE void refuse(Context& cx, [[maybe_unused]] const M& message, [[ma
     cx.answer_late(message);
   } else if constexpr (!is_order<M>) {
     cx.note_dead_letter(!std::is_same_v<M, dead_letter>);
+    if constexpr (std::is_same_v<M, down>) cx.pass_on_failure(message);
     if constexpr (request<M>) cx.answer(asker, blank<reply_value<M>>(), outcome::stopped);
   }
 }

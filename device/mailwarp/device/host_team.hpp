@@ -83,15 +83,15 @@ class host_team {
   template <u32 Lanes>
   using lane_set = looped_lanes<Lanes>;
 
-  /// The clock costs more than a small handler, so it is read at doubling, then regular, intervals.
+  /// The clock costs more than a small handler, so it is read at doubling, and then at regular, intervals.
   class deadline {
    public:
     MAILWARP_INLINE bool passed() {
       constexpr u64 round_ns = 1'000'000;
       ++calls_;
-      if (calls_ % 64 != 0 && calls_ != 4 && calls_ != 16) return false;
-      if (calls_ == 4) start_ = now_ns();
-      return calls_ != 4 && now_ns() - start_ > round_ns;
+      if (calls_ == 1 || (calls_ % 64 != 0 && (calls_ & (calls_ - 1)) != 0)) return false;
+      if (calls_ == 2) start_ = now_ns();
+      return calls_ != 2 && now_ns() - start_ > round_ns;
     }
 
    private:

@@ -50,6 +50,7 @@ MAILWARP_RARE inline void send_down(courier out, watch order, handle who, const 
   notice.who = who;
   notice.tag = order.tag;
   notice.how = reason != nullptr ? ending::failed : ending::stopped;
+  notice.supervised_handler = reason != nullptr && order.how == watching::supervises ? out.sender.handler() : 0;
   copy_text(notice.reason, reason != nullptr ? reason : "");
   out.send_body(order.by.handle, notice);
 }

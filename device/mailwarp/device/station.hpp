@@ -33,7 +33,7 @@ struct station {
       if (team.leads()) {
         space.books = books;
         space.link_limit = space.front_runs = space.back_runs = space.has_spilled = space.binned = space.host_words = 0;
-        space.received = 0;
+        space.received = space.combining_pause = space.combined_before = 0;
         space.counts = {};
         space.view = {};
         space.most = home.batch_words;

@@ -41,13 +41,13 @@ class worker {
     const u32 used = runs ? slots_in_use() : is_retry ? space_.kept : drain_spill(plan);
     if (crowded) label_pending(at_, 0, used, slot_bits);
     if constexpr (messages_of<Program>::any_combines) {
-      if (runs && used >= least_to_combine) combiner<Program, Team>(at_).merge_outbox(used);
+      if (runs && used >= least_to_combine) combine(plan, used);
     }
     const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, runs, is_left); });
     if (at_.team.leads()) {
       space_.posted = space_.batch_end;
       owe(arrears::unsent, !sent);
-      space_.plan.arrears = space_.books.arrears;
+      space_.plan.arrears = static_cast<u16>(space_.books.arrears);
     }
     return sent;
   }
@@ -110,7 +110,9 @@ class worker {
       at_.settle(0, 0, 1);
       system_wide(at_.home.counters->imported).fetch_add(1, memory_order_release);
       space_.books.next_due = never;
-      space_.plan.arrears = space_.books.arrears = (space_.books.arrears & ~arrears::timers_due) | arrears::spilled;
+      owe(arrears::timers_due, false);
+      owe(arrears::spilled, true);
+      space_.plan.arrears = static_cast<u16>(space_.books.arrears);
     }
     at_.team.sync();
     const u64 now = now_ns();
@@ -145,6 +147,17 @@ class worker {
 
   [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const {
     return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted;
+  }
+
+  /// A search that finds little is not repeated for some rounds.
+  MAILWARP_INLINE void combine(const round_plan& plan, u32 used) const {
+    constexpr u32 rounds_of_pause = 8;
+    if (plan.combines) combiner<Program, Team>(at_).merge_outbox(used);
+    if (!at_.team.leads()) return;
+    const bool found_little = space_.counts.combined - space_.combined_before < used / 16;
+    space_.combining_pause = !plan.combines ? space_.combining_pause - 1 : found_little ? rounds_of_pause : 0;
+    space_.combined_before = space_.counts.combined;
+    space_.plan.combines = space_.combining_pause == 0;
   }
 
   /// Moves spilled words behind any unrun messages, and returns where they end.
@@ -197,7 +210,7 @@ class worker {
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
     space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()),
-                   space_.received + max_message_words > at_.home.batch_words, space_.books.arrears};
+                   space_.received + max_message_words > at_.home.batch_words, static_cast<u16>(space_.books.arrears), space_.combining_pause == 0};
   }
 
   station<Team> at_;

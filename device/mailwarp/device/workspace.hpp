@@ -47,7 +47,8 @@ struct alignas(16) round_plan {
   u16 count;
   u8 patience;
   bool backlog;
-  u32 arrears;
+  u16 arrears;
+  bool combines;
 };
 
 /// Counted during one launch, since shared memory has no quick atomics of 64 bits.
@@ -111,6 +112,8 @@ struct workspace {
   window view;
   u32 most;  ///< The largest batch whose sends are likely to fit.
   u32 received;
+  u32 combining_pause;  ///< Rounds until the outbox is next searched for messages to combine.
+  u32 combined_before;
 };
 
 /// The largest batch that leaves room for the blocks, and some cache, on a card of this architecture.
