@@ -19,8 +19,8 @@ class conversation {
         sys_.spawn_group(count, Chatter{}, {.memory = std::size_t{actors_ + 1} * 2 * sizeof(mw::u16), .where = where});
     for (u32 i = 0; i < count; ++i) peers_.push_back({members[i], members[i], members[i]});
     introductions_.emplace_back([=, this](mw::shared<chatter_address> peers) {
-      std::vector<Chatter> states;
-      for (u32 i = 0; i < count; ++i) states.push_back({.peers = peers, .me = first + i});
+      std::vector<Chatter> states(count);
+      for (u32 i = 0; i < count; ++i) states[i] = {.peers = peers, .me = first + i};
       sys_.write(members, states);
     });
     tallies_.emplace_back([=, this](std::vector<chatter_tally>& into) {

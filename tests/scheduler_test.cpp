@@ -31,8 +31,8 @@ TEST_CASE("many handlers at once may each send far more than the first pool hold
   const u32 each = on_gpu() ? 400 : 4000;
   const auto sys = make_system(usual_options());
   const auto sums = sys->spawn_group(senders, counter{});
-  std::vector<burst> bursts;
-  for (u32 i = 0; i < senders; ++i) bursts.push_back({sums[senders - 1 - i], 1, each, 0});
+  std::vector<burst> bursts(senders);
+  for (u32 i = 0; i < senders; ++i) bursts[i] = {sums[senders - 1 - i], 1, each, 0};
   sys->send_batch(sys->spawn_group(senders, flooder{}), bursts);
   sys->wait_idle();
   CHECK(std::ranges::count(sys->read(sums), each, &counter::sum) == senders);

@@ -17,7 +17,7 @@ TEST_CASE_TEMPLATE("timers fire in the order of their times, unless cancelled", 
   const auto keeper = sys->spawn(Keeper{port}, {.memory = 500 * sizeof(mw::timer)});
   const auto start = clock::now();
   sys->send(keeper, schedule{mw::milliseconds(200), mw::milliseconds(50), 7, 3, 4});
-  for (const u64 rank : {1, 2, 3, 5, 6}) {
+  for (const u64 rank : {1U, 2U, 3U, 5U, 6U}) {
     CHECK(port.receive().amount == rank);
     CHECK(clock::now() - start >= 195ms + rank * 50ms);
   }

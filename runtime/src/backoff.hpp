@@ -22,7 +22,8 @@ class backoff {
   /// Returns false, at once, when it is time to sleep instead.
   [[nodiscard]] bool spin() {
     constexpr u64 polls_per_yield = 256;
-    if (++polls_ % polls_per_yield != 0 && (polls_ < polls_per_yield || !tired_)) return true;
+    ++polls_;
+    if (polls_ % polls_per_yield != 0 && (polls_ < polls_per_yield || !tired_)) return true;
     if (polls_ == polls_per_yield) since_ = clock::now();
     tired_ = clock::now() - since_ > eager_for_;
     if (!tired_) std::this_thread::yield();

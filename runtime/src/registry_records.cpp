@@ -55,7 +55,7 @@ void registry::visit_dynamic(handle actor, const std::function<void(device&, u64
     u64 address = 0;
     slab owner{};
     control controls{};
-    fetch(address, home.dynamic().slabs + bundle_of(actor.id), sizeof address);
+    fetch(address, static_cast<const void*>(home.dynamic().slabs + bundle_of(actor.id)), sizeof address);
     if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
     const bool exists = actor.id - owner.first_id < owner.count;
     const u64 record = owner.address(actor.id % dynamic_bundle);

@@ -23,8 +23,8 @@ class arena {
 
   template <class T>
   [[nodiscard]] T* take_array(std::size_t count) {
-    return reinterpret_cast<T*>(take(count * sizeof(T), alignof(T)));
-  }  // NOLINT(bugprone-sizeof-expression)
+    return reinterpret_cast<T*>(take(count * sizeof(T), alignof(T)));  // NOLINT(bugprone-sizeof-expression)
+  }
 
   template <class T>
   [[nodiscard]] T* upload(std::span<const T> values) {

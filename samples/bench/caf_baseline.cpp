@@ -12,6 +12,7 @@ rival race_caf(const tokens::job& work, u64 seed) {
   };
   std::vector<padded> states(work.actors);
   std::vector<caf::actor> nodes;
+  nodes.reserve(work.actors);
   std::latch finished(work.tokens);
   caf::actor_system_config config;
   caf::actor_system system(config);

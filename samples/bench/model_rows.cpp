@@ -73,7 +73,7 @@ result time_search(const graph::network& input, const settings& common) {
 result time_rmat(const settings& common) {
   constexpr u32 edges_each = 16;
   const u32 scale = uses_gpu(common) ? 22 : 18;
-  const double input_edges = u64{edges_each} << scale;
+  const auto input_edges = static_cast<double>(u64{edges_each} << scale);
   result row = time_search(make_rmat(scale, edges_each, fold_seed(common.seed)), common);
   row.unit = std::string("edges/s");
   row.value = input_edges / row.value;

@@ -41,6 +41,7 @@ report run_until_idle(mw::runtime& sys, const std::function<void()>& start) {
 u64 parallel_sum(u64 count, const std::function<u64(u64)>& term) {
   const u64 threads = std::max(1U, std::thread::hardware_concurrency());
   std::vector<std::future<u64>> parts;
+  parts.reserve(threads);
   for (u64 part = 0; part < threads; ++part) {
     parts.push_back(std::async(std::launch::async, [&, part] {
       u64 sum = 0;

@@ -66,6 +66,11 @@ struct workspace {
   static constexpr u32 capacity = Batch + block_threads;
   static constexpr u32 buckets = 2048;
 
+  struct orderings {
+    u16 rest[2048];
+    u16 order[capacity];  ///< The result of a sort.
+  };
+
   /// The batch, and the outbox. A handler's first send replaces its message, if it is no longer; other
   /// sends go behind the batch.
   word slots[capacity];
@@ -79,10 +84,7 @@ struct workspace {
     word staged[block_threads];  ///< Spilled words that are being copied.
   };
   union {
-    struct {
-      u16 rest[2048];
-      u16 order[capacity];  ///< The result of a sort.
-    } lists;
+    orderings lists;
     label by_bin[capacity];  ///< The outbox in the order of writing, with slots for ranks.
     u32 sums[2 * block_threads];
   };

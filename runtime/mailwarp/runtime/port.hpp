@@ -47,7 +47,7 @@ class port {
   operator mailwarp::address<M>() const { return address(); }
 
   /// Waits for a message. Throws `errc::unanswered` once the system has been idle for a second without one.
-  [[nodiscard]] M receive() const { return try_receive(forever).value(); }
+  [[nodiscard]] M receive() const { return *try_receive(forever); }  // NOLINT(bugprone-unchecked-optional-access)
 
   [[nodiscard]] std::optional<M> try_receive(duration timeout = {}) const {
     std::optional<M> message;

@@ -14,7 +14,7 @@
 #define MAILWARP_SYSTEM_NAMESPACE cpu_only
 #endif
 
-namespace mailwarp {
+namespace mailwarp {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace MAILWARP_SYSTEM_NAMESPACE {
 
 /// Its destructor stops the actors where they are, without waiting for queued mail.
