@@ -46,6 +46,9 @@ TEST_CASE_TEMPLATE("sends to groups, slices, lists and single refs arrive once a
   check_announcements<Crier>(usual_options(), 3000, 40, mw::placement::cyclic());
   check_announcements<Crier>(usual_options(), on_gpu() ? 1 << 20 : 60'001, 15, mw::placement::blocked());
   check_announcements<Crier>(tiny_options(), 1500, 20, mw::placement::blocked());
+  mw::options racked = tiny_options();
+  racked.testing.actors_for_racks = 1;
+  check_announcements<Crier>(racked, 1501, 20, mw::placement::blocked());
 }
 
 TEST_CASE("a group send reaches bundles that are larger than a batch") {

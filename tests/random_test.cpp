@@ -92,6 +92,7 @@ TEST_CASE("random systems with tiny pages, pools, rings and slices") {
   for (u32 seed = 4; seed < 12; ++seed) {
     mw::options options = tiny_options();
     options.testing.page_words = 32U << seed % 3 * 2;
+    options.testing.actors_for_racks = seed % 3 == 1 ? 0 : 1;
     options.workers = std::array{1U, 2U, 3U, 7U}.at(seed / 2 % 4);
     converse(seed, options, 150);
   }

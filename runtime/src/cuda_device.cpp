@@ -221,6 +221,8 @@ device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
        "size the grid");
   const auto blocks = static_cast<u32>(std::min(per_sm, 2) * properties.multiProcessorCount);
   const u32 for_copies = sharers > 1 ? (blocks + 15) / 16 : 0;  // A copy within one card runs on its SMs.
+  constexpr u32 small_state = 8;
+  traits.actors_for_racks = static_cast<u32>(properties.l2CacheSize) / small_state / std::max(blocks, 1U);
   traits.stations = std::max(1U, (blocks - for_copies) / sharers);
   return traits;
 }

@@ -47,6 +47,7 @@ struct device_traits {
   u32 workers = 0;   ///< The default, where `stations` is 0.
   u32 batch_words = 0;
   std::size_t space_bytes = 0;
+  u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
   duration slice{};
   duration spin{};  ///< How long a waiting host thread stays awake.
 };

@@ -48,7 +48,7 @@ layout::layout(const device_list& devices, const program_features& used, const o
 
   for (const auto& each : devices) {
     const device_traits& traits = each->traits();
-    u32 most = max_bins - links - 1;
+    u32 most = max_bins - links - 1 - rack_count;
     if (traits.stations != 0) {
       const u32 others = host_lanes + 2 * links + 1;
       if (traits.stations <= others) {

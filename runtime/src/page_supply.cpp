@@ -36,6 +36,15 @@ void page_supply::grow(bool beside_kernel) {
   system_wide(pool_.offer->is_final).store(1, memory_order_release);
 }
 
+u64 page_supply::add_inboxes(u32 count) {
+  const std::size_t bytes = count * page_bytes_;
+  if (most_pages_ - pages_ < 4 * count || device_.free_memory() < 4 * bytes) return no_page;
+  later_first_pages_ = device_.allocate(bytes, false);
+  most_pages_ -= count;
+  inboxes_ += count;
+  return address_of(later_first_pages_.get()) | 1;
+}
+
 void page_supply::offer(u64 address, u32 pages) {
   page_offer::slab& slab = pool_.offer->slabs[slabs_.size() - 1];
   pages_ += pages;

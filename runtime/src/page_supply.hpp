@@ -22,6 +22,9 @@ class page_supply {
 
   [[nodiscard]] bool runs_low() const { return system_wide(pool_.offer->wanted).load(memory_order_relaxed) == pages_; }
   [[nodiscard]] bool can_grow() const { return pages_ < most_pages_; }
+  /// First pages for more inboxes, out of the limit. Returns the first, or `no_page` if they cannot be spared.
+  [[nodiscard]] u64 add_inboxes(u32 count);
+  [[nodiscard]] bool has_grown() const { return slabs_.size() > 1; }
   /// Where memory has run out, the present size becomes the limit.
   void grow(bool beside_kernel);
 
@@ -35,6 +38,7 @@ class page_supply {
   u32 pages_ = 0;
   buffer offer_;
   std::vector<buffer> slabs_;
+  buffer later_first_pages_;
   page_pool pool_{};
 };
 

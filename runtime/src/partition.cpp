@@ -1,5 +1,6 @@
 #include "partition.hpp"
 
+#include <bit>
 #include <mailwarp/device/timers.hpp>
 
 #include "text.hpp"
@@ -51,6 +52,8 @@ partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& 
       view_(outline(index, plan, device_->traits(), settings)),
       pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
       has_timers_(plan.features.has_timers),
+      actors_for_racks_(settings.testing.actors_for_racks != 0 ? settings.testing.actors_for_racks
+                                                               : device_->traits().actors_for_racks),
       host_(*device_, plan),
       links_(view_.importers + view_.exporters) {
   view_.pool = pages_.pool();
@@ -73,6 +76,21 @@ void partition::open_heap(const layout& plan, const options& settings) {
                    kinds,
                    plan.workers_before(index_),
                    plan.workers_before(plan.partitions())};
+}
+
+/// They cost pages, so they wait for a system with both many actors and much mail.
+void partition::open_racks() {
+  u64 page = pages_.add_inboxes(view_.workers * rack_count);
+  if (page == no_page) return;
+  std::vector<inbox> inboxes;
+  std::vector<cursor> places(std::size_t{view_.workers} * (rack_count + 1));
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (i % (rack_count + 1) == 0) continue;
+    inboxes.emplace_back(places[i].page = page);
+    page += view_.pool.page_words * sizeof(word);
+  }
+  const auto shift = static_cast<u32>(std::bit_width(population_ / view_.workers / rack_count / 2));
+  view_.racks = {fixed_.upload<inbox>(inboxes), fixed_.upload<cursor>(places), rack_count, shift};
 }
 
 void partition::open() {
@@ -201,6 +219,7 @@ void partition::launch_if_needed() {
   for (page_supply* const supply : supplies()) {
     if (supply != nullptr && supply->runs_low() && supply->can_grow()) supply->grow(false);
   }
+  if (view_.racks.count == 0 && pages_.has_grown() && population_ / view_.workers >= actors_for_racks_) open_racks();
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();

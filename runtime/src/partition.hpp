@@ -41,6 +41,9 @@ class partition {
   /// Runs `work` while the kernel is out. It may change the directory.
   void paused(const std::function<void(directory&)>& work);
 
+  /// While paused: how many actors the host has spawned here.
+  void set_population(u64 actors) { population_ = actors; }
+
   [[nodiscard]] partition_statistics statistics(mailwarp::statistics& totals, u32& open_requests);
 
   /// Ends the kernel for good. Returns false if it may still be using this object's memory.
@@ -53,6 +56,7 @@ class partition {
   void stop_kernel();
   void launch_if_needed();
   void check_progress_at_limit();
+  void open_racks();
   void open_heap(const layout& plan, const options& settings);
   [[nodiscard]] std::array<page_supply*, 2> supplies() { return {&pages_, heap_ ? &*heap_ : nullptr}; }
   [[nodiscard]] error limit_error(u64 shortage) const;
@@ -69,6 +73,8 @@ class partition {
   page_supply pages_;
   std::optional<page_supply> heap_;
   bool has_timers_;
+  u32 actors_for_racks_;
+  u64 population_ = 0;
   host_link host_;
   std::vector<link_end> links_;
   doorbell bell_;

@@ -201,6 +201,7 @@ void registry::publish_locked() {
     partitions_[index].paused([&](directory& actors) {
       actors = holdings_[index].upload(partitions_[index].hardware());
       actors.dead_letter_observer = dead_letter_observer_;
+      partitions_[index].set_population(holdings_[index].actors);
       from(index + 1);
     });
   };

@@ -35,7 +35,7 @@ struct down {
   detail::handle who;
   u32 tag;
   ending how;
-  char reason[64];  ///< The start of what it gave `cx.fail`.
+  char reason[64];         ///< The start of what it gave `cx.fail`.
   u32 supervised_handler;  ///< The one that failed, if this is for a supervisor.
 
   template <class A>

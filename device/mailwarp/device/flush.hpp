@@ -38,14 +38,21 @@ class flusher {
  private:
   static constexpr u32 start_shift = 48;
 
+  [[nodiscard]] MAILWARP_INLINE inbox& inbox_of(u32 bin) const {
+    const partition_view& home = at_.home;
+    if (bin < home.host_bin()) return home.inboxes[bin];
+    if (bin == home.host_bin()) return home.inboxes[bin + at_.index % home.host_lanes];
+    return home.racks.inboxes[at_.index * rack_count + bin - home.host_bin() - 1];
+  }
+
   [[nodiscard]] MAILWARP_INLINE bool reserve(bool by_bin) const {
     const partition_view& home = at_.home;
     bool failed = false;
-    at_.team.for_each(home.host_bin() + 1, [&](u32 bin) {
+    at_.team.for_each(home.host_bin() + 1 + home.racks.count, [&](u32 bin) {
       const u32 size = space_.bin_sizes[bin];
       if (size == 0) return;
       const bool to_host = bin == home.host_bin();
-      const u64 slots = home.inboxes[to_host ? bin + at_.index % home.host_lanes : bin].reserve(size, home.pool);
+      const u64 slots = inbox_of(bin).reserve(size, home.pool);
       const u64 start = Team::add(space_.binned, size);
       space_.bin_slots[bin] = slots | (by_bin ? start << start_shift : 0);
       failed |= slots == no_page;
@@ -87,7 +94,7 @@ class flusher {
     if (!at_.team.leads()) return;
     u32 i = 0;
     MAILWARP_NO_UNROLL
-    while (i < used && space_.labels[i].bin >= at_.home.host_bin()) ++i;
+    while (i < used && (space_.labels[i].bin == none || space_.labels[i].bin == at_.home.host_bin())) ++i;
     space_.books.held_for = i < used ? culprit(receiver_in(space_.slots[i])) : 0;
   }
 

@@ -37,6 +37,9 @@ class alignas(128) inbox {
     return slot_in(ticket) + count < pool.page_words ? slots_at(ticket) : reserve_past_end(ticket, count, pool);
   }
 
+  /// How many pages have ended, or are about to.
+  [[nodiscard]] MAILWARP_FN u32 turns() { return partition_wide(turns_).load(memory_order_relaxed); }
+
   /// Takes back a page whose every word has been written and read.
   MAILWARP_FN void recycle(u64 page, const page_pool& pool) {
     // Pairs with the exchange in `next_page`. Most pages go round this way, and never see the pool.
@@ -66,7 +69,9 @@ class alignas(128) inbox {
   MAILWARP_FN u64 turn(u64 ticket, u32 count, const page_pool& pool) {
     const u64 next = next_page(pool);
     partition_wide(tail_).store(next == no_page ? ticket : tail_at(next) + count, by_address(memory_order_release));
-    if (next != no_page) store_word(words_at(slots_at(ticket)), page_end(next), lap_at(slots_at(ticket)));
+    if (next == no_page) return no_page;
+    store_word(words_at(slots_at(ticket)), page_end(next), lap_at(slots_at(ticket)));
+    partition_wide(turns_).fetch_add(1, memory_order_relaxed);
     return next;
   }
 
@@ -83,6 +88,7 @@ class alignas(128) inbox {
 
   u64 tail_ = 0;
   u64 spare_ = no_page;
+  u32 turns_ = 0;
   host_pages lent_;
 };
 

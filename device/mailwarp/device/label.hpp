@@ -5,18 +5,27 @@
 
 namespace mailwarp::detail {
 
+/// The usual bins. Different ones differ in their low `bits` bits.
+struct by_directory {
+  static constexpr u32 bits = 9;
+  static constexpr bool are_often_grouped = true;  ///< As in a batch for a group, or a burst to one actor.
+  static_assert(max_bins < 1U << bits);
+
+  const directory& actors;
+  MAILWARP_INLINE u32 operator()(u32 id) const { return actors.bin_of(id); }
+};
+
 /// Labels the pending words among the slots from `begin` to `end`. In each bin they are ranked by their
-/// present ranks, which have `rank_bits` bits, and then by slot. Begins after, and ends in, a barrier.
-template <class Team>
-MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, u32 rank_bits) {
+/// present ranks, which have `rank_bits` bits, and then by slot. With no such bits, every slot is
+/// pending. Begins after, and ends in, a barrier.
+template <class Team, class Bins>
+MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, u32 rank_bits, Bins bin_of) {
   constexpr u32 few = 16;
-  constexpr u32 bin_bits = 9;
-  static_assert(max_bins < 1U << bin_bits);
   const u32 count = end - begin;
   label* const labels = at.space.labels + begin;
   const word* const slots = at.space.slots + begin;
   const auto key = [&](u32 i) { return u32{labels[i].bin} << rank_bits | labels[i].rank; };
-  const auto bin_at = [&](u32 i) { return at.home.actors.bin_of(target_of(slots[i - position_of(slots[i])])); };
+  const auto bin_at = [&](u32 i) { return bin_of(target_of(slots[i - position_of(slots[i])])); };
   if (rank_bits == 0 && (at.team.in_order() || count <= few)) {
     at.team.for_each(count, [&](u32 i) {
       const u32 bin = bin_at(i);
@@ -40,7 +49,7 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
   });
   if (!at.team.any(has_mail)) return;
 
-  // A batch for a group, or a burst to one actor, has each bin's words together already.
+  // No sort is needed if each bin's words are together already.
   bool sorts = false;
   const auto nth = [&](u32 k) -> u32 { return sorts ? at.space.lists.order[k] : k; };
   const auto nth_bin = [&](u32 k) -> u32 { return k < count ? labels[nth(k)].bin : none; };
@@ -54,8 +63,8 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
     });
     return at.team.any(is_split);
   };
-  if (rank_bits != 0 || finds_bin_split()) {
-    at.team.stable_sort(at.space, count, bin_bits + rank_bits, key);
+  if (rank_bits != 0 || !Bins::are_often_grouped || finds_bin_split()) {
+    at.team.stable_sort(at.space, count, Bins::bits + rank_bits, key);
     at.clear_lists();
     sorts = true;
     finds_bin_split();
@@ -72,7 +81,7 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 begin, u32 end, 
 /// For words that were received only to be passed on: all of them, in the order of their slots.
 template <class Team>
 MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 begin, u32 end) {
-  label_pending(at, begin, end, 0);
+  label_pending(at, begin, end, 0, by_directory{at.home.actors});
 }
 
 }  // namespace mailwarp::detail

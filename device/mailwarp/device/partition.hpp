@@ -1,7 +1,7 @@
 // What one launch of a partition's kernel is given.
 //
 // The kernel's blocks are stations: workers, then importers, then exporters, then the warden.
-// The bins are: one per worker, then one per exporter, then one for the host.
+// The bins are: one per worker, then one per exporter, then one for the host, then a worker's own racks.
 #pragma once
 
 #include <mailwarp/device/directory.hpp>
@@ -97,6 +97,10 @@ struct ledger {
   u32 copies_sent = 0;      ///< Of the multicast at the front of the spill.
   u32 copies_received = 0;  ///< Of the message for a bundle at the front of the inbox.
   u32 placements = 0;
+  u32 source = 0;      ///< Of `mail`: 0 for the inbox, or a rack's number from 1.
+  u32 pages_read = 0;  ///< Of the inbox.
+  u32 racked_batches = 0;
+  bool opens_rack = false;
   u64 held_for = 0;       ///< The culprit among mail that found no page in the pool.
   u32 open_requests = 0;  ///< Promises taken, less promises answered, modulo 2^32.
   u32 arrears = 0;        ///< Flags of `struct arrears`.
@@ -110,6 +114,17 @@ struct arrears {
   static constexpr u32 page_ended = 8;
   static constexpr u32 timers_due = 16;
   static constexpr u32 bundles = 32;  ///< The inbox may start with a message for a whole bundle.
+  static constexpr u32 racking = 64;
+};
+
+inline constexpr u32 rack_count = 8;
+
+/// Empty until the host sees a need: see racks.hpp.
+struct rack_view {
+  inbox* inboxes;  ///< By worker and rack.
+  cursor* places;  ///< By worker and source.
+  u32 count;       ///< 0 or `rack_count`.
+  u32 shift;
 };
 
 struct slab;
@@ -132,6 +147,7 @@ struct partition_view {
   directory actors;
   page_pool pool;
   dynamic_view dynamic;
+  rack_view racks;
   partition_counters* counters;
   partition_signals* signals;
   inbox* inboxes;  ///< By bin; the host's bin has `host_lanes` of them.

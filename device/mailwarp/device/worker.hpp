@@ -8,7 +8,7 @@
 #include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/group.hpp>
 #include <mailwarp/device/label.hpp>
-#include <mailwarp/device/receive.hpp>
+#include <mailwarp/device/racks.hpp>
 #include <mailwarp/device/run.hpp>
 
 namespace mailwarp::detail {
@@ -30,8 +30,10 @@ class worker {
       if constexpr (Program::has_timers) {
         if ((plan.arrears & arrears::timers_due) != 0) return fire_timers();
       }
+      if (plan.arrears == arrears::racking) return rack_batch(plan);
       const u32 gap = plan.arrears == 0 ? gather_batch(plan) : expand_batch(plan);
       if (gap == 0) return rest();
+      if (plan.opens_rack) racks(at_).fetch_states();
       crowded = grouper<Program, Team>(at_).group(gap);
       if (at_.team.leads()) advance();
     }
@@ -39,17 +41,11 @@ class worker {
     const bool runs = (plan.arrears & (arrears::unsent | arrears::spilled)) == 0;
     const bool is_left = runs && runner<Program, Team>(at_, handled_, crowded).run();
     const u32 used = runs ? slots_in_use() : is_retry ? space_.kept : drain_spill(plan);
-    if (crowded) label_pending(at_, 0, used, slot_bits);
+    if (crowded) label_pending(at_, 0, used, slot_bits, by_directory{at_.home.actors});
     if constexpr (messages_of<Program>::any_combines) {
       if (runs && used >= least_to_combine) combine(plan, used);
     }
-    const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, runs, is_left); });
-    if (at_.team.leads()) {
-      space_.posted = space_.batch_end;
-      owe(arrears::unsent, !sent);
-      space_.plan.arrears = static_cast<u16>(space_.books.arrears);
-    }
-    return sent;
+    return flush(used, is_retry, runs, is_left);
   }
 
   /// Before `at.leave()`.
@@ -69,27 +65,35 @@ class worker {
   static constexpr u32 slot_bits = 11;
   static_assert(space_type::batch <= 1U << slot_bits);
 
+  MAILWARP_INLINE bool flush(u32 used, bool is_retry, bool has_run, bool is_left) {
+    const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, has_run, is_left); });
+    if (at_.team.leads()) {
+      space_.posted = space_.batch_end;
+      owe(arrears::unsent, !sent);
+      space_.plan.arrears = static_cast<u16>(space_.books.arrears);
+    }
+    return sent;
+  }
+
   /// Returns the gap, before which the batch lies.
   MAILWARP_INLINE u32 gather_batch(const round_plan& plan) {
-    constexpr u32 line_words = 8;
     const page_source from{plan.slots, plan.backlog};
     const grouper<Program, Team> groups(at_);
     const u32 gap = gather<stop_at::bundles>(at_.team, from, space_.slots, plan.count, plan.patience,
                                              [&](u32 i, const word& w) { groups.note(i, w); });
-    // A round waits for its slowest load, and the words just past the mail are seldom in the cache.
-    const u32 lines = gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch / line_words : warp_lanes;
-    at_.team.hint(lines, [&](u32 line) { prefetch(from.slot(plan.count + line * line_words)); });
+    fetch_ahead(from, plan.count, gap == 0 ? 0 : gap == plan.count && plan.backlog ? space_type::batch : 256);
     if (at_.team.leads()) {
       const receipt got = receipt_for(from, space_.slots, plan.count, gap);
-      space_.received = got.words;
-      space_.batch_end = space_.posted = got.words;
-      if (got.page_ended) {
-        space_.books.next_page = page_after(space_.slots[gap]);
-        owe(arrears::page_ended, true);
-      }
+      note_receipt(got);
       owe(arrears::bundles, got.met_mark);
     }
     return gap;
+  }
+
+  /// A round waits for its slowest load, and the words just past the mail are seldom in the cache.
+  MAILWARP_INLINE void fetch_ahead(const page_source& from, u32 start, u32 words) const {
+    constexpr u32 line_words = 8;
+    at_.team.hint(words / line_words, [&](u32 line) { prefetch(from.slot(start + line * line_words)); });
   }
 
   MAILWARP_INLINE u32 expand_batch(const round_plan& plan) {
@@ -126,7 +130,9 @@ class worker {
   MAILWARP_INLINE bool rest() {
     if (!at_.team.in_order()) at_.clear_lists();
     if (at_.team.leads()) {
-      if (space_.books.arrears == 0) {
+      if (space_.books.arrears == 0 && space_.books.source != 0) {
+        next_source();
+      } else if (space_.books.arrears == 0) {
         space_.view.found(0);
         at_.return_credit();
       }
@@ -136,10 +142,12 @@ class worker {
   }
 
   MAILWARP_INLINE bool turn_page() {
-    finish_page(at_, at_.home.inboxes[at_.index], space_.books.mail);
+    finish_page(at_, racks(at_).source(), space_.books.mail);
     if (at_.team.leads()) {
       space_.books.mail = {space_.books.next_page, 0};
       owe(arrears::page_ended, false);
+      space_.books.pages_read += space_.books.source == 0 ? 1 : 0;
+      consider_racking();
       plan_round();
     }
     return true;
@@ -160,6 +168,22 @@ class worker {
     space_.plan.combines = space_.combining_pause == 0;
   }
 
+  MAILWARP_INLINE bool rack_batch(const round_plan& plan) {
+    const page_source from{plan.slots, true};
+    const receipt got = receive<stop_at::bundles>(at_.team, from, space_.slots, plan.count, 0);
+    fetch_ahead(from, plan.count, space_type::batch);
+    racks(at_).label(got.words);
+    if (at_.team.leads()) {
+      note_receipt(got);
+      space_.books.mail.slot += got.words;
+      if (!got.page_ended &&
+          !racks(at_).goes_on(got.words != 0 && got.words + max_message_words > plan.count && !got.met_mark))
+        next_source();
+      plan_round();
+    }
+    return flush(got.words, false, false, false);
+  }
+
   /// Moves spilled words behind any unrun messages, and returns where they end.
   MAILWARP_INLINE u32 drain_spill(const round_plan& plan) {
     const u32 begin = (plan.arrears & arrears::unrun) != 0 ? space_.batch_end : 0;
@@ -172,6 +196,26 @@ class worker {
 
   MAILWARP_INLINE void owe(u32 flag, bool owed) const {
     space_.books.arrears = owed ? space_.books.arrears | flag : space_.books.arrears & ~flag;
+  }
+
+  MAILWARP_INLINE void note_receipt(receipt got) const {
+    space_.received = space_.batch_end = space_.posted = got.words;
+    if (!got.page_ended) return;
+    space_.books.next_page = page_after(space_.slots[got.words]);
+    owe(arrears::page_ended, true);
+  }
+
+  MAILWARP_INLINE void consider_racking() const {
+    if ((space_.books.arrears & arrears::bundles) == 0 && racks(at_).is_backlog_deep()) {
+      owe(arrears::racking, true);
+      space_.view.found(at_.home.batch_words);
+    }
+  }
+
+  MAILWARP_INLINE void next_source() const {
+    owe(arrears::racking, false);
+    racks(at_).next_source();
+    consider_racking();
   }
 
   /// While the others run their handlers.
@@ -209,8 +253,14 @@ class worker {
       owe(arrears::timers_due, space_.books.next_due != never && now_ns() >= space_.books.next_due);
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
-    space_.plan = {place.slots(), static_cast<u16>(count), static_cast<u8>(space_.view.patience()),
-                   space_.received + max_message_words > at_.home.batch_words, static_cast<u16>(space_.books.arrears), space_.combining_pause == 0};
+    space_.plan = {place.slots(),
+                   static_cast<u16>(count),
+                   static_cast<u8>(space_.view.patience()),
+                   space_.received + max_message_words > at_.home.batch_words,
+                   static_cast<u16>(space_.books.arrears),
+                   space_.combining_pause == 0,
+                   space_.books.opens_rack};
+    space_.books.opens_rack = false;
   }
 
   station<Team> at_;

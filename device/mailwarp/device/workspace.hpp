@@ -49,6 +49,7 @@ struct alignas(16) round_plan {
   bool backlog;
   u16 arrears;
   bool combines;
+  bool opens_rack;
 };
 
 /// Counted during one launch, since shared memory has no quick atomics of 64 bits.

@@ -26,12 +26,13 @@ enum class transit : u8 { exported, copied, arrived };
 
 /// Knobs with which tests reach rare paths. Zero means the usual value.
 struct test_options {
-  u64 seed = 1;           ///< Of the shuffled back end.
-  u32 page_words = 0;     ///< A power of two, at least 32.
-  u32 spare_pages = 0;    ///< In the first pool, beyond one per inbox.
-  u32 ring_words = 0;     ///< Of each link; a power of two, at least 64.
-  duration slice{};       ///< The longest that a kernel stays.
-  duration idle_spell{};  ///< How long a kernel stays without work.
+  u64 seed = 1;              ///< Of the shuffled back end.
+  u32 page_words = 0;        ///< A power of two, at least 32.
+  u32 spare_pages = 0;       ///< In the first pool, beyond one per inbox.
+  u32 ring_words = 0;        ///< Of each link; a power of two, at least 64.
+  duration slice{};          ///< The longest that a kernel stays.
+  duration idle_spell{};     ///< How long a kernel stays without work.
+  u32 actors_for_racks = 0;  ///< From this many for each worker, deep backlogs are sorted by id.
   bool drop_peer_copies = false;
   std::function<bool(transit)> may_pass = {};  ///< Called by the router's threads.
 };
