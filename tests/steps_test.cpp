@@ -75,6 +75,7 @@ TEST_CASE("a ring buffer behaves like a bounded deque") {
   for (u32 step = 0; step < 1500; ++step) {
     const u64 roll = random() % 40;
     const auto size = static_cast<u32>(random() % (ring::bulk + 3));
+    const u32 most = std::min(size, ring::bulk);
     if (roll == 0) {
       CHECK(ask(ring::flush{}) == std::exchange(model, {}).size());
     } else if (roll < 4) {
@@ -92,11 +93,11 @@ TEST_CASE("a ring buffer behaves like a bounded deque") {
       ring::add_bulk request{{.count = size}};
       std::ranges::generate(request.batch.values, std::ref(random));
       const u32 added = ask(request);
-      REQUIRE(added == std::min<std::size_t>({size, ring::bulk, capacity - model.size()}));
+      REQUIRE(added == std::min<std::size_t>(most, capacity - model.size()));
       model.insert(model.end(), request.batch.values, request.batch.values + added);
     } else {
       const ring::items taken = ask(ring::take_bulk{size});
-      REQUIRE(taken.count == std::min<std::size_t>({size, ring::bulk, model.size()}));
+      REQUIRE(taken.count == std::min<std::size_t>(most, model.size()));
       for (u32 i = 0; i < taken.count; ++i) CHECK(taken.values[i] == pop());
     }
     const mw::ring_status status = ask(ring::check{});

@@ -111,7 +111,7 @@ handle out_of_range_on_cpu(u64 index, u32 size) {
 
 void sort_indices(const u32* keys, u32 count, u16* order) {
   std::iota(order, order + count, u16{0});
-  std::stable_sort(order, order + count, [&](u16 a, u16 b) { return keys[a] < keys[b]; });
+  std::sort(order, order + count, [&](u16 a, u16 b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
 }
 
 void cpu_crew::launch(const partition_view& view) {

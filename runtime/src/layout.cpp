@@ -57,7 +57,7 @@ layout::layout(const device_list& devices, const program_features& used, const o
       }
       most = std::min(most, traits.stations - others);
     }
-    if (settings.workers > most)
+    if (settings.workers && *settings.workers > most)
       reject("{} workers are too many: a partition on {} has room for {}", *settings.workers, traits.name, most);
     workers.push_back(settings.workers.value_or(traits.stations != 0 ? most : std::min(most, traits.workers)));
   }

@@ -123,6 +123,7 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   shape.group.first = grain << grain_shift | static_cast<u32>(used);
 
   std::vector<std::size_t> bytes;
+  bytes.reserve(cut.actors.size());
   for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.storage.stride);
   std::vector<u64> next_record = allocate(bytes);
 

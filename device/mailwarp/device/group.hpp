@@ -55,7 +55,7 @@ class grouper {
  private:
   using space_type = typename Team::space_type;
   static constexpr u32 longest_list = 64;
-  static constexpr u32 longest_unmerged = 20;
+  static constexpr u32 longest_unmerged = 12;
   static constexpr u32 near_bits = 15;
 
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }

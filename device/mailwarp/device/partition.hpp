@@ -101,6 +101,7 @@ struct ledger {
   u32 pages_read = 0;  ///< Of the inbox.
   u32 racked_batches = 0;
   bool opens_rack = false;
+  bool racking_met_mark = false;
   u64 held_for = 0;       ///< The culprit among mail that found no page in the pool.
   u32 open_requests = 0;  ///< Promises taken, less promises answered, modulo 2^32.
   u32 arrears = 0;        ///< Flags of `struct arrears`.

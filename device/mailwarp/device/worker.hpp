@@ -176,6 +176,7 @@ class worker {
     if (at_.team.leads()) {
       note_receipt(got);
       space_.books.mail.slot += got.words;
+      space_.books.racking_met_mark = got.met_mark;
       if (!got.page_ended &&
           !racks(at_).goes_on(got.words != 0 && got.words + max_message_words > plan.count && !got.met_mark))
         next_source();
@@ -215,7 +216,7 @@ class worker {
   MAILWARP_INLINE void next_source() const {
     owe(arrears::racking, false);
     racks(at_).next_source();
-    consider_racking();
+    if (!space_.books.racking_met_mark) consider_racking();  // Only an ordinary round gets past the mark.
   }
 
   /// While the others run their handlers.
