@@ -220,6 +220,7 @@ void partition::launch_if_needed() {
     if (supply != nullptr && supply->runs_low() && supply->can_grow()) supply->grow(false);
   }
   if (view_.racks.count == 0 && pages_.has_grown() && population_ / view_.workers >= actors_for_racks_) open_racks();
+  view_.racks.take_mail = view_.racks.count != 0 && pages_.can_grow();
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();

@@ -15,8 +15,7 @@ class grouper {
 
   /// While the batch is gathered.
   MAILWARP_INLINE void note(u32 i, const word& w) const {
-    if (at_.team.in_order() || !is_first(w)) return;
-    space_.lists.rest[i] = static_cast<u16>(Team::exchange(space_.first[bucket_of(target_of(w))], i));
+    if (!at_.team.in_order() && !merges_first()) enlist(i, w);
   }
 
   /// Groups the whole messages before `gap`. Returns whether some chain may be very long.
@@ -33,8 +32,11 @@ class grouper {
       return false;
     }
     bool crowded = false;
+    bool may_merge = messages_of<Program>::any_combines;
     MAILWARP_NO_UNROLL
-    for (bool may_merge = messages_of<Program>::any_combines;; may_merge = false) {
+    for (bool merges = merges_first();; merges = true) {
+      if (merges) merge(gap);
+      may_merge &= !merges;
       bool could_merge = false;
       crowded = false;
       at_.team.for_each(gap, [&](u32 i) {
@@ -45,7 +47,6 @@ class grouper {
       });
       crowded = at_.team.any(crowded);
       if (!crowded || !may_merge || !at_.team.any(could_merge)) break;
-      merge(gap);
     }
     if (crowded) chain_by_sorting(gap);
     at_.clear_lists();
@@ -59,6 +60,16 @@ class grouper {
   static constexpr u32 near_bits = 15;
 
   MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
+
+  /// A batch that follows one with much to combine is likely to have much too.
+  [[nodiscard]] MAILWARP_INLINE bool merges_first() const {
+    return messages_of<Program>::any_combines && space_.merges_first;
+  }
+
+  MAILWARP_INLINE void enlist(u32 i, const word& w) const {
+    if (!is_first(w)) return;
+    space_.lists.rest[i] = static_cast<u16>(Team::exchange(space_.first[bucket_of(target_of(w))], i));
+  }
 
   [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
     return (messages_of<Program>::longest == 1 && !messages_of<Program>::any_combines) ||
@@ -95,11 +106,15 @@ class grouper {
 
   /// Combines what can be, and lists what is left afresh.
   MAILWARP_INLINE void merge(u32 gap) const {
+    const u32 before = at_.team.leads() ? space_.counts.combined : 0;
     combiner<Program, Team>(at_).merge_batch(gap, [&](u32 i) { return starts_message(i, gap); });
     at_.clear_lists();
-    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
+    if (at_.team.leads()) {
+      space_.front_runs = space_.back_runs = 0;
+      space_.merges_first = space_.counts.combined - before > gap / 4;
+    }
     at_.team.sync();
-    at_.team.for_each(gap, [&](u32 i) { note(i, space_.slots[i]); });
+    at_.team.for_each(gap, [&](u32 i) { enlist(i, space_.slots[i]); });
     at_.team.sync();
   }
 

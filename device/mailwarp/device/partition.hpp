@@ -126,6 +126,7 @@ struct rack_view {
   cursor* places;  ///< By worker and source.
   u32 count;       ///< 0 or `rack_count`.
   u32 shift;
+  bool take_mail;  ///< Not once the pool is at its limit, since sorting needs pages.
 };
 
 struct slab;

@@ -42,11 +42,9 @@ class racks {
 
   // The rest is for the leader.
 
-  /// Whether to start sorting: the writers are a page ahead, and the pool can spare pages for it.
+  /// Whether to start sorting: the writers are a page ahead.
   [[nodiscard]] MAILWARP_INLINE bool is_backlog_deep() const {
-    return at_.home.racks.count != 0 && books_.source == 0 &&
-           static_cast<i32>(source().turns() - books_.pages_read) > 0 &&
-           system_wide(at_.home.pool.offer->is_final).load(memory_order_relaxed) == 0;
+    return at_.home.racks.take_mail && books_.source == 0 && static_cast<i32>(source().turns() - books_.pages_read) > 0;
   }
 
   /// After a batch has been sorted: whether to sort another.

@@ -36,6 +36,7 @@ struct station {
         space.received = space.combining_pause = space.combined_before = 0;
         space.counts = {};
         space.view = {};
+        space.merges_first = false;
         space.most = home.batch_words;
       }
     }

@@ -103,6 +103,7 @@ struct workspace {
   u32 posted;  ///< The slots in use, and sends that found none.
   u32 kept;    ///< The slots in use, when `posted` is more than there are.
   u32 has_spilled;
+  bool merges_first;
   u32 binned;
   u32 host_words;
 
