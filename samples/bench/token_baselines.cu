@@ -33,7 +33,8 @@ __global__ void visit_runs(job work, u64* __restrict__ states, const u32* __rest
     state += visitor.gain();
     next_mail[i] = visitor.next();
     next_targets[i] = visitor.next().target(work.actors);
-  } while (++i < work.tokens && targets[i] == actor);
+    ++i;
+  } while (i < work.tokens && targets[i] == actor);
   states[actor] = state;
 }
 

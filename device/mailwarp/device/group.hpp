@@ -59,7 +59,8 @@ class grouper {
   static constexpr u32 longest_unmerged = 12;
   static constexpr u32 near_bits = 15;
 
-  MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets) % space_type::buckets; }
+  /// Neighbouring ids never collide, and nor do a grid's columns or diagonals.
+  MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets * 619) % space_type::buckets; }
 
   /// A batch that follows one with much to combine is likely to have much too.
   [[nodiscard]] MAILWARP_INLINE bool merges_first() const {

@@ -154,7 +154,7 @@ class runner {
     word first = at_.space.slots[i];
     u32 next = at_.space.next[i];
     do {
-      u32 until_clock = 8;
+      u32 until_clock = 16;
       MAILWARP_NO_UNROLL
       do {
         const word message = first;
