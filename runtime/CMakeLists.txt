@@ -5,10 +5,12 @@ find_package(fmt 9 CONFIG REQUIRED)
 add_library(mailwarp STATIC
   src/alarm.cpp
   src/catalog.cpp
+  src/clockwork.cpp
   src/core.cpp
   src/cpu_crew.cpp
   src/cpu_device.cpp
   src/engine.cpp
+  src/held_mail.cpp
   src/host_link.cpp
   src/layout.cpp
   src/log.cpp
@@ -21,7 +23,8 @@ add_library(mailwarp STATIC
   src/router.cpp
   src/spread.cpp
   src/storage.cpp
-  src/text.cpp)
+  src/text.cpp
+  src/timeline.cpp)
 add_library(mailwarp::mailwarp ALIAS mailwarp)
 mailwarp_own_target(mailwarp)
 

@@ -7,32 +7,48 @@ mailwarp_system_sources(hello hello.cpp)
 target_link_libraries(hello PRIVATE mailwarp::mailwarp)
 mailwarp_own_target(hello)
 
-add_library(mailwarp_graph_files STATIC graph/lines.cpp graph/network.cpp graph/reader.cpp)
-target_include_directories(mailwarp_graph_files PUBLIC .)
-target_link_libraries(mailwarp_graph_files PUBLIC mailwarp::mailwarp PRIVATE fmt::fmt)
-mailwarp_own_target(mailwarp_graph_files)
+add_library(mailwarp_sample_files STATIC files.cpp graph/lines.cpp graph/network.cpp graph/reader.cpp manycore/elf.cpp)
+target_include_directories(mailwarp_sample_files PUBLIC .)
+target_link_libraries(mailwarp_sample_files PUBLIC mailwarp::mailwarp PRIVATE fmt::fmt)
+mailwarp_own_target(mailwarp_sample_files)
 
 add_executable(mailwarp_command
   bench/bench.cpp
   bench/model_rows.cpp
   bench/request_rows.cpp
+  bench/simulation_rows.cpp
   bench/token_rows.cpp
   command/main.cpp
   command/output.cpp
   command/sample.cpp
-  graph/graph.cpp)
+  graph/graph.cpp
+  manycore/devices.cpp
+  manycore/manycore.cpp
+  manycore/picture.cpp
+  manycore/verdict.cpp)
 mailwarp_system_sources(mailwarp_command
   bench/crowd.cpp
   functors/functors.cpp
   graph/vertices.cpp
+  manycore/machine.cpp
+  phold/phold.cpp
   ring_buffers/ring_buffers.cpp
   savina/savina.cpp
   skynet/skynet.cpp
   tokens/tokens.cpp)
 set_target_properties(mailwarp_command PROPERTIES OUTPUT_NAME mailwarp)
 target_compile_definitions(mailwarp_command PRIVATE MAILWARP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mailwarp_command PRIVATE mailwarp_graph_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(mailwarp_command PRIVATE mailwarp_sample_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 mailwarp_own_target(mailwarp_command)
+
+include(manycore/guests/guests.cmake)
+mailwarp_embed_guests(mailwarp_command)
+
+find_path(MAILWARP_STB_INCLUDE stb_image_write.h PATH_SUFFIXES stb)
+if(MAILWARP_STB_INCLUDE)
+  target_include_directories(mailwarp_command SYSTEM PRIVATE ${MAILWARP_STB_INCLUDE})
+  target_compile_definitions(mailwarp_command PRIVATE MAILWARP_PNG)
+endif()
 
 if(MAILWARP_HAS_CUDA)
   target_sources(mailwarp_command PRIVATE bench/token_baselines.cu bench/launch_baseline.cu bench/search_baseline.cu)

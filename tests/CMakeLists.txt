@@ -2,6 +2,7 @@ find_package(doctest CONFIG REQUIRED)
 
 add_executable(tests
   crowd_test.cpp
+  determinism_test.cpp
   error_test.cpp
   host_test.cpp
   life_test.cpp
@@ -9,9 +10,10 @@ add_executable(tests
   messaging_test.cpp
   random_test.cpp
   scheduler_test.cpp
+  simulation_test.cpp
   steps_test.cpp
   timer_test.cpp)
-mailwarp_system_sources(tests feature_systems.cpp systems.cpp)
+mailwarp_system_sources(tests feature_systems.cpp simulations.cpp systems.cpp)
 target_include_directories(tests PRIVATE .)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)  # Compiles in half the time.
@@ -59,7 +61,7 @@ if(NOT MAILWARP_SANITIZE)
 endif()
 if(MAILWARP_SAMPLES)
   add_executable(graph_file_test graph_file_test.cpp)
-  target_link_libraries(graph_file_test PRIVATE mailwarp_graph_files doctest::doctest)
+  target_link_libraries(graph_file_test PRIVATE mailwarp_sample_files doctest::doctest)
   mailwarp_own_target(graph_file_test)
   add_test(NAME samples.graph_files COMMAND graph_file_test)
   add_test(NAME samples.hello COMMAND hello)

@@ -3,6 +3,7 @@
 
 #include <future>
 
+#include "actors/timed.hpp"
 #include "actors/unruly.hpp"
 #include "application_kernels.hpp"
 #include "fixture.hpp"
@@ -16,6 +17,13 @@ void* allocate() {
   void* memory = nullptr;
   REQUIRE(cudaMalloc(&memory, 1 << 20) == cudaSuccess);
   return memory;
+}
+
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t all = 0;
+  REQUIRE(cudaMemGetInfo(&free, &all) == cudaSuccess);
+  return free;
 }
 
 TEST_CASE("the application's CUDA calls return, and so do the system's, whether it is idle or busy") {
@@ -59,12 +67,6 @@ TEST_CASE("a busy system stops while another thread sits in cudaFree") {
 }
 
 TEST_CASE("an empty system takes at most 512 MiB of the card, and gives it back") {
-  const auto free_bytes = [] {
-    std::size_t free = 0;
-    std::size_t all = 0;
-    REQUIRE(cudaMemGetInfo(&free, &all) == cudaSuccess);
-    return free;
-  };
   const auto use = [](mw::runtime& sys) { CHECK(sys.ask(sys.spawn(counter{1}), total{}).get() == 1); };
   use(*make_system(usual_options()));  // The driver keeps the kernel's code and stacks.
   const std::size_t before = free_bytes();
@@ -73,6 +75,47 @@ TEST_CASE("an empty system takes at most 512 MiB of the card, and gives it back"
   CHECK(before - free_bytes() <= std::size_t{512} << 20);
   sys.reset();
   CHECK(free_bytes() >= before);
+}
+
+TEST_CASE("a simulation works with the application's stream and device buffers") {
+  constexpr u32 count = 500;
+  const auto sim = make_simulation({}, usual_options());
+  const auto clerks = sim->spawn_group(count, clerk{});
+  const auto twins = sim->spawn_group(count, clerk{}, {.where = mw::placement::cyclic()});
+  auto* const values = static_cast<u64*>(allocate());
+  const std::span states(static_cast<clerk*>(allocate()), count);
+  cudaStream_t stream = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  CHECK(cudaMemsetAsync(values, 0, count * sizeof(u64), stream) == cudaSuccess);
+  sim->send(clerks, add{});
+  CHECK(sim->run());  // So that the next step need not stop for the spawns.
+
+  launch_slow_count(stream, values, count);
+  sim->follow(stream);
+  sim->send(clerks, add_buffer{values});
+  CHECK(sim->run());
+  sim->copy_out(clerks, states);
+  sim->copy_in(twins, states);
+  CHECK(sim->reduce(twins, u64{0}, &clerk::digest) == count * (count + 1) / 2);
+  CHECK(cudaStreamDestroy(stream) == cudaSuccess);
+  CHECK(cudaFree(values) == cudaSuccess);
+  CHECK(cudaFree(states.data()) == cudaSuccess);
+}
+
+TEST_CASE("a system leaves the SMs and the memory that it is told to") {
+  mw::options options = usual_options();
+  options.workers.reset();
+  const u32 all_workers = make_simulation({}, options)->statistics().partitions[0].workers;
+  options.spare_sms = 8;
+  options.spare_bytes = free_bytes() - (std::size_t{4} << 30);
+  const auto sim = make_simulation({}, options);
+  CHECK(sim->statistics().partitions[0].workers < all_workers);
+  check_error(mw::errc::out_of_memory, {"free"}, [&] {
+    for (u32 i = 0; i < 200; ++i) sim->spawn(clerk{}, {.memory = 50 << 20});
+  });
+  CHECK(free_bytes() >= options.spare_bytes);
+  options.spare_sms = 100'000;
+  check_error(mw::errc::bad_argument, {"spare_sms"}, [&] { static_cast<void>(make_simulation({}, options)); });
 }
 
 TEST_SUITE_END();

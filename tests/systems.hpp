@@ -1,7 +1,7 @@
 // The suite's systems. They are few, since each costs a kernel's compile time.
 #pragma once
 
-#include <mailwarp/runtime.hpp>
+#include <mailwarp/simulator.hpp>
 
 #include "actors/basic.hpp"
 
@@ -13,5 +13,8 @@ namespace test {
 [[nodiscard]] std::shared_ptr<mw::runtime> make_lane_system(const mw::options& options);
 /// Has the actors of lively.hpp and crowds.hpp, and the simple ones that they talk to.
 [[nodiscard]] std::shared_ptr<mw::runtime> make_lively_system(const mw::options& options);
+/// Has the actors of pawn.hpp and timed.hpp.
+[[nodiscard]] std::shared_ptr<mw::simulator> make_simulation(const mw::clock_options& clock,
+                                                             const mw::options& options);
 
 }  // namespace test

@@ -4,6 +4,7 @@
 #include <mailwarp/actor/config.hpp>
 #include <mailwarp/actor/features.hpp>
 #include <mailwarp/actor/messages.hpp>
+#include <mailwarp/actor/random.hpp>
 #include <mailwarp/actor/refs.hpp>
 #include <mailwarp/actor/steps.hpp>
 #include <mailwarp/actor/view.hpp>

@@ -40,7 +40,7 @@ class runtime : public detail::core {
   /// Spawns as a handler would, so that the id and the memory are reused once the actor has stopped.
   template <detail::can_travel A>
   [[nodiscard]] future<ref<A>> ask_spawn(const A& state, u32 memory = 0) {
-    return ask_at(any_nursery(typeid(spawning<A>)), spawning<A>{state, {.memory = memory}});
+    return post_request(any_nursery(typeid(spawning<A>)), spawning<A>{state, {.memory = memory}});
   }
 
   /// Stops actors with a life cycle, after this thread's earlier mail to them.
@@ -88,35 +88,23 @@ class runtime : public detail::core {
     return port<M>(detail::untyped_port(shared_engine()));
   }
 
-  /// Sends to a ref or an address. Blocks only while the link to the partition is full.
+  /// Sends to a ref, an address or every member of a group. Blocks only while the link to the partition is full.
   template <class To, class M>
   void send(const To& to, const M& message) {
-    detail::check_sendable<M>();
-    if constexpr (!request<M>) post(detail::codec<M>::encode(checked<M>(to), message).words);
-  }
-
-  /// Sends to every member.
-  template <class A, class M>
-  void send(const group<A>& to, const M& message) {
-    detail::check_sendable<M>();
-    post_to_group(to, detail::receiver_of<M>(ref<A>{to.first()}), message);
+    post_one(to, message, {});
   }
 
   /// Sends `batch[i]` to `to[i]`, where `to` is a group or an array of refs or addresses; or the whole
   /// batch to one ref or address. If a receiver is bad, nothing is sent.
-  template <class To, array_of_values Batch, class M = std::ranges::range_value_t<Batch>>
+  template <class To, array_of_values Batch>
   void send_batch(const To& to, const Batch& batch) {
-    detail::check_sendable<M>();
-    const M* const values = std::ranges::data(batch);
-    post_each<M>(to, std::ranges::size(batch), [values](detail::handle receiver, std::size_t i) {
-      return detail::codec<M>::encode(receiver, values[i]);
-    });
+    post_batch(to, batch, {});
   }
 
   template <class To, class Request>
   [[nodiscard]] auto ask(const To& to, const Request& message) {
     detail::check_askable<Request>();
-    return ask_at(checked<Request>(to), message);
+    return post_request(checked<Request>(to), message);
   }
 
   /// Like `send_batch`, for requests. The response to `batch[i]` goes to `reply_to` with tag `first_tag + i`.
@@ -126,7 +114,7 @@ class runtime : public detail::core {
     detail::check_askable<Request>();
     const Request* const values = std::ranges::data(batch);
     post_each<Request>(
-        to, std::ranges::size(batch),
+        to, std::ranges::size(batch), {},
         [values, first_tag, asker = checked<response<Request>>(reply_to)](detail::handle receiver, std::size_t i) {
           return detail::codec<Request>::encode(receiver, values[i], {asker, first_tag + static_cast<u32>(i)});
         });
@@ -170,11 +158,22 @@ class runtime : public detail::core {
   /// Splits `data` evenly among the actors, and writes each part at the start of an actor's memory.
   template <class Actors, array_of_values Data, class T = std::ranges::range_value_t<Data>>
   void write_memory(const Actors& actors, const Data& data) {
-    static_assert(std::is_trivially_copyable_v<T>, "mailwarp: actor memory holds trivially copyable types");
     const group all(actors);
-    const std::size_t each = all.size() == 0 ? 0 : std::ranges::size(data) / all.size();
-    check_sizes(each * all.size(), std::ranges::size(data));
-    core::write({all.first(), all.size(), true}, each * sizeof(T), std::ranges::data(data));
+    core::write({all.first(), all.size(), true}, share_of<T>(all, std::ranges::size(data)), std::ranges::data(data));
+  }
+
+  /// Folds `value_of(state)` over a group with an associative `combine`. The tree is a fixed one, of neighbouring
+  /// pairs, so floating-point results do not depend on where the actors are.
+  template <class A, class T, std::invocable<const A&> Value, std::invocable<T, T> Combine = std::plus<T>>
+  [[nodiscard]] T reduce(const group<A>& actors, T identity, Value value_of, Combine combine = {}) const {
+    std::vector<T> level;
+    level.reserve(actors.size());
+    for (const A& state : read(actors)) level.push_back(static_cast<T>(std::invoke(value_of, state)));
+    for (std::size_t distance = 1; distance < level.size(); distance *= 2) {
+      for (std::size_t i = 0; i + distance < level.size(); i += 2 * distance)
+        level[i] = combine(level[i], level[i + distance]);
+    }
+    return level.empty() ? identity : combine(identity, level[0]);
   }
 
   template <class A>
@@ -193,6 +192,53 @@ class runtime : public detail::core {
       set_singletons(types, refs);
       (started(group(the<Singletons>())), ...);
     }
+  }
+
+  template <class M, class To>
+  [[nodiscard]] detail::handle checked(const To& to) const {
+    const detail::handle receiver = detail::receiver_of<M>(to);
+    check({&receiver, 1});
+    return receiver;
+  }
+
+  template <class To, class M>
+  void post_one(const To& to, const M& message, detail::timing when) {
+    detail::check_sendable<M>();
+    schedule(when, 1);
+    if constexpr (!request<M>) post(detail::codec<M>::encode(checked<M>(to), message).words, when);
+  }
+
+  template <class A, class M>
+  void post_one(const group<A>& to, const M& message, const detail::timing& when) {
+    detail::check_sendable<M>();
+    post_to_group(to, detail::receiver_of<M>(ref<A>{to.first()}), message, when);
+  }
+
+  template <class To, array_of_values Batch, class M = std::ranges::range_value_t<Batch>>
+  void post_batch(const To& to, const Batch& batch, const detail::timing& when) {
+    detail::check_sendable<M>();
+    const M* const values = std::ranges::data(batch);
+    post_each<M>(to, std::ranges::size(batch), when, [values](detail::handle receiver, std::size_t i) {
+      return detail::codec<M>::encode(receiver, values[i]);
+    });
+  }
+
+  template <class Request>
+  future<typename Request::reply> post_request(detail::handle receiver, const Request& message,
+                                               detail::timing when = {}) {
+    schedule(when, 1);
+    detail::untyped_future reply(shared_engine());
+    post(detail::codec<Request>::encode(receiver, message, {{detail::future_port, 0}, reply.tag()}).words, when);
+    return future<typename Request::reply>(std::move(reply));
+  }
+
+  /// The bytes for each actor, if `count` elements are split evenly among them.
+  template <class T, class A>
+  static std::size_t share_of(const group<A>& actors, std::size_t count) {
+    static_assert(std::is_trivially_copyable_v<T>, "mailwarp: actor memory holds trivially copyable types");
+    const std::size_t each = actors.size() == 0 ? 0 : count / actors.size();
+    check_sizes(each * actors.size(), count);
+    return each * sizeof(T);
   }
 
  private:
@@ -215,32 +261,20 @@ class runtime : public detail::core {
   }
 
   template <class A, class M>
-  void post_to_group(const group<A>& to, detail::handle first, const M& message) {
+  void post_to_group(const group<A>& to, detail::handle first, const M& message, detail::timing when = {}) {
     check_members(to);
+    when.shares_number = true;
+    schedule(when, 1);
     for (detail::group_parts rest{first, to.size()}; rest.count != 0;) {
       const detail::receivers part = rest.take();
-      post_all<M>(part.count,
+      post_all<M>(part.count, when,
                   [&](std::size_t i) { return detail::codec<M>::encode(part[static_cast<u32>(i)], message); });
     }
-  }
-
-  template <class Request>
-  future<typename Request::reply> ask_at(detail::handle receiver, const Request& message) {
-    detail::untyped_future reply(shared_engine());
-    post(detail::codec<Request>::encode(receiver, message, {{detail::future_port, 0}, reply.tag()}).words);
-    return future<typename Request::reply>(std::move(reply));
   }
 
   template <class A>
   void check_members(const group<A>& actors) const {
     if (actors.size() != 0) check(std::array{actors.first(), actors[actors.size() - 1].handle});
-  }
-
-  template <class M, class To>
-  [[nodiscard]] detail::handle checked(const To& to) const {
-    const detail::handle receiver = detail::receiver_of<M>(to);
-    check({&receiver, 1});
-    return receiver;
   }
 
   /// Checks `count` receivers, and returns a function that gives each.
@@ -266,20 +300,21 @@ class runtime : public detail::core {
   }
 
   template <class M, class To, class Encode>
-  void post_each(const To& to, std::size_t count, Encode encode) {
+  void post_each(const To& to, std::size_t count, detail::timing when, Encode encode) {
     const auto receiver = receivers<M>(to, count);
-    post_all<M>(count, [&](std::size_t i) { return encode(receiver(i), i); });
+    schedule(when, count);
+    post_all<M>(count, when, [&](std::size_t i) { return encode(receiver(i), i); });
   }
 
   template <class M, class Encode>
-  void post_all(std::size_t count, Encode encode) {
+  void post_all(std::size_t count, const detail::timing& when, Encode encode) {
     constexpr std::size_t words = detail::codec<M>::words;
     constexpr std::size_t chunk = 2048 / words;
     detail::envelope<words> buffer[chunk];
     for (std::size_t start = 0; start < count; start += chunk) {
       const std::size_t size = detail::lesser(chunk, count - start);
       for (std::size_t i = 0; i < size; ++i) buffer[i] = encode(start + i);
-      post(std::span<const detail::word>(buffer[0].words, size * words));
+      post(std::span<const detail::word>(buffer[0].words, size * words), when, start);
     }
   }
 };

@@ -19,8 +19,7 @@ void catalog::add_group(u32 first_id, u32 size) {
 }
 
 const actor_type* catalog::owner_of(u32 handler) const {
-  const auto type = std::ranges::find_if(
-      types_, [&](const actor_type& each) { return handler - each.first_handler < each.accepts.size(); });
+  const auto type = std::ranges::find_if(types_, [&](const actor_type& each) { return each.has_handler(handler); });
   return type == types_.end() ? nullptr : &*type;
 }
 

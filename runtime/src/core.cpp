@@ -57,7 +57,30 @@ handle core::any_nursery(std::type_index message) {
 void core::set_dead_letter_observer(handle observer) { engine_->actors.set_dead_letter_observer(observer); }
 
 void core::check(std::span<const handle> receivers) const { engine_->actors.check(receivers); }
-void core::post(std::span<const word> words) { engine_->post(words); }
+
+void core::schedule(timing& when, std::size_t count) {
+  if (!engine_->virtual_time) return;
+  engine_->errors.throw_if_failed();
+  engine_->virtual_time->schedule(when, count);
+}
+
+void core::post(std::span<const word> words, const timing& when, std::size_t first) {
+  engine_->virtual_time ? engine_->virtual_time->add(words, when, first) : engine_->post(words);
+}
+
+ticks core::now() const { return engine_->virtual_time->now(); }
+std::optional<ticks> core::next_event_time() const { return engine_->virtual_time->next_event_time(); }
+bool core::step(std::optional<ticks> until, duration wall_limit) {
+  return engine_->virtual_time->step(until, wall_limit);
+}
+
+void core::follow(cuda_stream stream) {
+  for (partition& each : engine_->partitions) each.hardware().follow(stream);
+}
+
+void core::transfer(record_range records, std::size_t width, void* into, const void* from) {
+  engine_->actors.transfer(records, width, static_cast<std::byte*>(into), static_cast<const std::byte*>(from));
+}
 
 u32 core::partition_of(handle receiver) const {
   check({&receiver, 1});
@@ -114,7 +137,8 @@ const word* untyped_future::get(duration timeout) const {
   throw error(errc::handler_fault, "the handler of this request called cx.fail");
 }
 
-untyped_port::untyped_port(const std::shared_ptr<engine>& system) : system_(system), queue_(system->mail.open_port()) {}
+untyped_port::untyped_port(const std::shared_ptr<engine>& system, stamps form)
+    : system_(system), queue_(system->mail.open_port(form)) {}
 
 untyped_port& untyped_port::operator=(untyped_port&& other) noexcept {
   untyped_port closing(std::move(other));

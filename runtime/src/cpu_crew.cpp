@@ -84,7 +84,7 @@ class shift : shuffler {
 };
 
 void serve(shift& mine, const partition_view& view, bool keeps_watch, const std::atomic<bool>& quit) {
-  std::optional<warden> watch;
+  std::optional<warden<timekeeper>> watch;
   if (keeps_watch) watch.emplace(view);
   mine.enter(view);
   backoff idle(std::chrono::milliseconds(2));
@@ -99,7 +99,7 @@ void serve(shift& mine, const partition_view& view, bool keeps_watch, const std:
     if (watch) watch->step();
   }
   mine.leave(view);
-  while (watch && watch->step() == warden::state::on_duty && !quit) idle.pause();
+  while (watch && watch->step() == duty::on_duty && !quit) idle.pause();
 }
 
 }  // namespace

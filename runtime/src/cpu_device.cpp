@@ -61,6 +61,8 @@ class cpu_device final : public device {
   std::unique_ptr<copier> copier_to(device& /*peer*/) override { return host_copier(); }
   std::unique_ptr<copier> host_copier() override { return std::make_unique<memory_copier>(); }
 
+  void follow(cuda_stream /*other*/) override { reject("a system on the CPU cannot follow a CUDA stream"); }
+
   void launch(const partition_view& view) override { crew_.launch(view); }
   void check() override { crew_.check(); }
   bool retire() noexcept override { return crew_.retire(); }

@@ -86,21 +86,30 @@ class stream_copier final : public copier {
 
 class cuda_device final : public device {
  public:
-  cuda_device(device_traits traits, const void* kernel, int card, u32 sharers)
-      : device(std::move(traits)), kernel_(kernel), card_(card), sharers_(sharers), launches_(card), copies_(card) {}
+  cuda_device(device_traits traits, const void* kernel, int card, u32 sharers, std::size_t spare_bytes)
+      : device(std::move(traits)),
+        kernel_(kernel),
+        card_(card),
+        sharers_(sharers),
+        spare_bytes_(spare_bytes),
+        launches_(card),
+        copies_(card) {}
 
   [[nodiscard]] std::size_t free_memory() const override {
     const on_card scope(card_);
     std::size_t free = 0;
     std::size_t total = 0;
     require(cudaMemGetInfo(&free, &total), "measure free memory");
-    return free / sharers_;
+    return (free - std::min(free, spare_bytes_)) / sharers_;
   }
 
   buffer allocate(std::size_t bytes, bool beside_kernel) override {
     const on_card scope(card_);
+    constexpr std::size_t granule = std::size_t{1} << 21;  // In which the driver takes memory.
+    const bool fits = spare_bytes_ == 0 || bytes + granule <= free_memory() * sharers_;
     void* memory = nullptr;
-    buffer result = own(cudaMalloc(&memory, std::max(bytes, aligned_size)), memory, bytes, cudaFree);
+    buffer result = own(fits ? cudaMalloc(&memory, std::max(bytes, aligned_size)) : cudaErrorMemoryAllocation, memory,
+                        bytes, cudaFree);
     if (beside_kernel) {  // A memset needs an SM; a copy from the host does not.
       const std::vector<std::byte> zeros(std::min(bytes, std::size_t{1} << 22));
       for (std::size_t at = 0; at < bytes; at += zeros.size())
@@ -144,6 +153,20 @@ class cuda_device final : public device {
   }
 
   std::unique_ptr<copier> host_copier() override { return std::make_unique<stream_copier>(card_, std::nullopt); }
+
+  void follow(cuda_stream other) override {
+    const auto need = [](cudaError_t result) { require(result, "follow the stream", errc::bad_argument); };
+    int other_card = 0;
+    need(cudaStreamGetDevice(other, &other_card));
+    cudaEvent_t made = nullptr;
+    const on_card there(other_card);
+    need(cudaEventCreateWithFlags(&made, cudaEventDisableTiming));
+    const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> mark(made, cudaEventDestroy);
+    need(cudaEventRecord(made, other));
+    const on_card here(card_);
+    need(cudaStreamWaitEvent(launches_.get(), made));
+    need(cudaStreamWaitEvent(copies_.get(), made));
+  }
 
   void launch(const partition_view& view) override {
     const on_card scope(card_);
@@ -190,12 +213,13 @@ class cuda_device final : public device {
   const void* kernel_;
   int card_;
   u32 sharers_;
+  std::size_t spare_bytes_;
   stream launches_;
   stream copies_;
 };
 
 /// Loads the kernel now, since a lazy load would wait for resident kernels, and sizes it to the card.
-device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
+device_traits fit_kernel(const void* kernel, int card, u32 sharers, u32 spare_sms) {
   const auto need = [](cudaError_t result, const char* action) { require(result, action, errc::unavailable); };
   const on_card scope(card);
   cudaDeviceProp properties{};
@@ -219,7 +243,9 @@ device_traits fit_kernel(const void* kernel, int card, u32 sharers) {
   int per_sm = 0;
   need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel, block_threads, traits.space_bytes),
        "size the grid");
-  const auto blocks = static_cast<u32>(std::min(per_sm, 2) * properties.multiProcessorCount);
+  const auto sms = static_cast<u32>(properties.multiProcessorCount);
+  if (spare_sms >= sms) reject("spare_sms is {}, and {} has only {} SMs", spare_sms, traits.name, sms);
+  const u32 blocks = static_cast<u32>(std::min(per_sm, 2)) * (sms - spare_sms);
   const u32 for_copies = sharers > 1 ? (blocks + 15) / 16 : 0;  // A copy within one card runs on its SMs.
   constexpr u32 small_state = 8;
   traits.actors_for_racks = static_cast<u32>(properties.l2CacheSize) / small_state / std::max(blocks, 1U);
@@ -242,7 +268,8 @@ device_list open_cuda_devices(const void* kernel, const options& settings) {
   for (u32 i = 0; i < partitions; ++i) {
     const auto card = static_cast<int>(i % cards);
     const u32 sharers = (partitions - i % cards + cards - 1) / cards;
-    devices.push_back(std::make_unique<cuda_device>(fit_kernel(kernel, card, sharers), kernel, card, sharers));
+    devices.push_back(std::make_unique<cuda_device>(fit_kernel(kernel, card, sharers, settings.spare_sms), kernel, card,
+                                                    sharers, settings.spare_bytes));
   }
   return devices;
 }

@@ -74,6 +74,9 @@ class device {
   /// Between the device and `allocate_on_host` memory.
   [[nodiscard]] virtual std::unique_ptr<copier> host_copier() = 0;
 
+  /// Later launches and copies wait for the work that is now in an application's stream.
+  virtual void follow(cuda_stream other) = 0;
+
   virtual void launch(const partition_view& view) = 0;
   /// Throws if the launch has died.
   virtual void check() = 0;

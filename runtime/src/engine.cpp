@@ -37,6 +37,7 @@ std::deque<partition> make_partitions(device_list& devices, const layout& plan, 
 
 std::shared_ptr<engine> engine::start(const program_table& program, const options& settings) {
   check_options(settings);
+  if (program.features.clock && program.features.clock->lookahead == 0) reject("the lookahead must be at least 1 tick");
   return {new engine(program, settings, find_hardware(program, settings)), [](engine* ended) {
             static std::atomic<engine*> last_abandoned;  // Keeps leak checkers quiet.
             if (ended->abandoned_) return last_abandoned.store(ended);
@@ -48,9 +49,10 @@ engine::engine(const program_table& program, const options& settings, hardware f
     : kind(found.kind),
       plan(found.devices, program.features, settings),
       names(program.types),
-      mail(names, errors, settings.log),
+      mail(names, errors, settings.log, plan.features.clock.has_value()),
       partitions(make_partitions(found.devices, plan, settings, names, errors)),
       actors(plan, partitions, names),
+      virtual_time(program.features.clock ? std::make_unique<timeline>(*this, *program.features.clock) : nullptr),
       why_not_cuda_(std::move(found.why_not_cuda)),
       router_(plan, partitions, mail, errors, settings.testing) {}
 
@@ -143,9 +145,9 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
           std::exchange(traffic, latest) != latest || !router_.all_quiet() || router_.has_timers())
         busy_at = now;
       if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
-        throw make_error(errc::unanswered,
-                         "the system is idle, and {} has not come; to wait for another thread's work, give a timeout",
-                         awaited);
+        throw make_error(errc::unanswered, "the system is idle, and {} has not come; {}", awaited,
+                         virtual_time ? "it comes when a step has passed its time"
+                                      : "to wait for another thread's work, give a timeout");
       }
     }
     errors.sleep(events, now + std::min<duration>(left, grace / 10));

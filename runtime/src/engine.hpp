@@ -3,6 +3,7 @@
 
 #include "registry.hpp"
 #include "router.hpp"
+#include "timeline.hpp"
 
 namespace mailwarp::detail {
 
@@ -40,6 +41,7 @@ class engine {
   registry actors;
   std::map<std::type_index, handle> singletons;  ///< Constant once the system is constructed.
   std::atomic<u32> placements = 0;
+  const std::unique_ptr<timeline> virtual_time;  ///< Null outside a simulation.
 
  private:
   /// `way` counts the lanes of all partitions.

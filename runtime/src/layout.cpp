@@ -6,11 +6,6 @@
 #include "text.hpp"
 
 namespace mailwarp::detail {
-namespace {
-
-u32 or_usual(u32 value, u32 usual) { return value != 0 ? value : usual; }
-
-}  // namespace
 
 void check_options(const options& settings) {
   if (settings.partitions && (*settings.partitions == 0 || *settings.partitions > max_partitions)) {

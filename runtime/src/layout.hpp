@@ -11,6 +11,12 @@ namespace mailwarp::detail {
 inline constexpr u32 max_partitions = 32;
 inline constexpr u32 max_link_lanes = 16;
 
+/// For `test_options`, where zero means the usual value.
+template <class T>
+T or_usual(T value, std::type_identity_t<T> usual) {
+  return value != T{} ? value : usual;
+}
+
 /// A partition's importers serve the host's lanes, then each other partition's; its exporters the latter.
 struct layout {
   layout(const device_list& devices, const program_features& used, const options& settings);

@@ -7,10 +7,10 @@
 
 namespace mailwarp::detail {
 
-void port_queue::push(std::span<const word> words, chunk& source) {
+void port_queue::push(std::span<const word> words, chunk* source) {
   const std::scoped_lock lock(mutex_);
-  if (words.size() == source.end && words.size() >= chunk::capacity / 4) {
-    chunks_.push_back(std::exchange(source, blank_chunk()));
+  if (source != nullptr && words.size() == source->end && words.size() >= chunk::capacity / 4) {
+    chunks_.push_back(std::exchange(*source, blank_chunk()));
   } else {
     if (chunks_.empty() || chunks_.back().end + words.size() > chunk::capacity) chunks_.push_back(blank_chunk());
     std::ranges::copy(words, &chunks_.back().words[chunks_.back().end]);
@@ -64,7 +64,7 @@ void mailroom::forget_reply(u32 tag) {
   replies_.erase(tag);
 }
 
-std::shared_ptr<port_queue> mailroom::open_port() {
+std::shared_ptr<port_queue> mailroom::open_port(stamps form) {
   const std::scoped_lock lock(mutex_);
   if (free_ports_.empty()) {
     const auto id = static_cast<u32>(std::max<std::size_t>(ports_.size(), first_user_port));
@@ -74,7 +74,7 @@ std::shared_ptr<port_queue> mailroom::open_port() {
   }
   const handle name = free_ports_.back();
   free_ports_.pop_back();
-  return ports_[name.id] = std::make_shared<port_queue>(name);
+  return ports_[name.id] = std::make_shared<port_queue>(name, form);
 }
 
 void mailroom::close_port(handle name) {
@@ -89,15 +89,19 @@ void mailroom::deliver(chunk& batch) {
     const handle to = receiver_in(words[0]);
     const std::size_t length = length_of(words[0]);
     std::size_t taken = length;
-    if (to.id == future_port) {
-      deliver_reply(words.data());
-    } else if (to.id == log_port) {
+    if (to.id == log_port) {
       write_log(log_, names_, codec<log_line>::decode(words.data()));
     } else if (to.id == fault_port || to.id == 0 || to.id >= port_ids) {
       deliver_fault(words.data());
+    } else if (to.id == bad_delay_port) {
+      errors_.report([&] { return describe(codec<bad_delay>::decode(words.data())); });
+    } else if (has_clock_) {
+      held_.add(words.first(length));
+    } else if (to.id == future_port) {
+      deliver_reply(words.data());
     } else {
       while (taken < words.size() && receiver_in(words[taken]) == to) taken += length;
-      deliver_to_port(words.first(taken), batch);
+      if (const auto queue = port_for(to, taken / length)) queue->push(words.first(taken), &batch);
     }
     words = words.subspan(taken);
   }
@@ -126,16 +130,34 @@ void mailroom::deliver_fault(const word* words) {
   });
 }
 
-void mailroom::deliver_to_port(std::span<const word> words, chunk& source) {
-  const handle to = receiver_in(words[0]);
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<port_queue> queue = to.id < ports_.size() ? ports_[to.id] : nullptr;
-  lock.unlock();
-  if (queue && queue->name() == to) {
-    queue->push(words, source);
-  } else {
-    dead_letters_ += words.size() / length_of(words[0]);
-  }
+std::string mailroom::describe(const bad_delay& refused) const {
+  const std::string event = fmt::format(
+      "{}: at time {}, an event for {} has a delay of {}", names_.describe(culprit(refused.sender)), refused.now,
+      refused.receiver.id < port_ids ? "the host" : names_.describe(culprit(refused.receiver)), refused.delay);
+  return event + (refused.delay >= end_of_time - refused.now ? ", which is past the end of time"
+                                                             : ", which is less than the lookahead");
+}
+
+void mailroom::release(ticks before) {
+  held_.release(before, [&](const word* event) { deliver_event(event); });
+  errors_.notify();
+}
+
+void mailroom::deliver_event(const word* event) {
+  envelope<max_message_words> whole;  // With a word for the body, even if that is empty.
+  std::copy_n(event, length_of(*event), whole.words);
+  word* const message = whole.words + stamp_words;
+  *message = first_word_of(event);
+  if (target_of(*event) == future_port) return deliver_reply(message);
+  if (const auto queue = port_for(receiver_in(*event), 1))
+    queue->push({queue->form() == stamps::kept ? whole.words : message, message + length_of(*message)}, nullptr);
+}
+
+std::shared_ptr<port_queue> mailroom::port_for(handle name, std::size_t messages) {
+  const std::scoped_lock lock(mutex_);
+  if (name.id < ports_.size() && ports_[name.id] && ports_[name.id]->name() == name) return ports_[name.id];
+  dead_letters_ += messages;
+  return nullptr;
 }
 
 }  // namespace mailwarp::detail

@@ -8,6 +8,7 @@
 #include "alarm.hpp"
 #include "catalog.hpp"
 #include "chunk.hpp"
+#include "held_mail.hpp"
 #include "log.hpp"
 
 namespace mailwarp::detail {
@@ -20,11 +21,12 @@ struct reply_slot {
 
 class port_queue {
  public:
-  explicit port_queue(handle name) : name_(name) {}
+  port_queue(handle name, stamps form) : name_(name), form_(form) {}
 
   [[nodiscard]] handle name() const { return name_; }
-  /// Appends `words`, which lie in `source`. If they are all of it and many, it swaps chunks instead.
-  void push(std::span<const word> words, chunk& source);
+  [[nodiscard]] stamps form() const { return form_; }
+  /// Appends `words`. If they are all of `source` and many, it swaps chunks instead.
+  void push(std::span<const word> words, chunk* source);
   /// Passes up to `most` words, a whole number of messages, to `use`. Returns false if there were none.
   bool pop(std::size_t most, const word_sink& use);
 
@@ -33,6 +35,7 @@ class port_queue {
   void recycle(chunk used);
 
   handle name_;
+  stamps form_;
   std::atomic<bool> empty_ = true;
   std::mutex mutex_;
   std::deque<chunk> chunks_;
@@ -41,24 +44,33 @@ class port_queue {
 
 class mailroom {
  public:
-  mailroom(const catalog& names, alarm& errors, log_sink log) : names_(names), errors_(errors), log_(std::move(log)) {}
+  mailroom(const catalog& names, alarm& errors, log_sink log, bool has_clock)
+      : names_(names), errors_(errors), log_(std::move(log)), has_clock_(has_clock) {}
 
   [[nodiscard]] std::shared_ptr<reply_slot> expect_reply();
   void forget_reply(u32 tag);
-  [[nodiscard]] std::shared_ptr<port_queue> open_port();
+  [[nodiscard]] std::shared_ptr<port_queue> open_port(stamps form);
   void close_port(handle name);
 
   void deliver(chunk& batch);
+  /// In a simulation, replies and mail for ports wait here until they are released.
+  [[nodiscard]] held_mail& held() { return held_; }
+  void release(ticks before);
   [[nodiscard]] u64 dead_letters() const { return dead_letters_; }
 
  private:
   void deliver_reply(const word* words);
   void deliver_fault(const word* words);
-  void deliver_to_port(std::span<const word> words, chunk& source);
+  void deliver_event(const word* event);
+  [[nodiscard]] std::string describe(const bad_delay& refused) const;
+  /// Null if it has been closed. Then its `messages` are counted as dead letters.
+  [[nodiscard]] std::shared_ptr<port_queue> port_for(handle name, std::size_t messages);
 
   const catalog& names_;
   alarm& errors_;
   log_sink log_;
+  bool has_clock_;
+  held_mail held_;
   std::atomic<u64> dead_letters_ = 0;
 
   std::mutex mutex_;

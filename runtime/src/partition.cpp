@@ -10,9 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-u64 nanoseconds(duration chosen, duration usual) {
-  return static_cast<u64>((chosen != duration::zero() ? chosen : usual).count());
-}
+u64 nanoseconds(duration chosen, duration usual) { return static_cast<u64>(or_usual(chosen, usual).count()); }
 
 partition_view outline(u32 index, const layout& plan, const device_traits& traits, const options& settings) {
   partition_view view{};
@@ -29,8 +27,7 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
 
 page_supply::sizes mail_sizes(const partition_view& view, const layout& plan, const options& settings) {
   const u32 inboxes = view.host_bin() + view.workers;
-  return {plan.page_words, inboxes, settings.testing.spare_pages != 0 ? settings.testing.spare_pages : inboxes + 16,
-          settings.mail_bytes};
+  return {plan.page_words, inboxes, or_usual(settings.testing.spare_pages, inboxes + 16), settings.mail_bytes};
 }
 
 partition_counters* place_counters(arena& fixed, partition_view& view) {
@@ -52,19 +49,19 @@ partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& 
       view_(outline(index, plan, device_->traits(), settings)),
       pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
       has_timers_(plan.features.has_timers),
-      actors_for_racks_(settings.testing.actors_for_racks != 0 ? settings.testing.actors_for_racks
-                                                               : device_->traits().actors_for_racks),
+      actors_for_racks_(or_usual(settings.testing.actors_for_racks, device_->traits().actors_for_racks)),
       host_(*device_, plan),
       links_(view_.importers + view_.exporters) {
   view_.pool = pages_.pool();
   view_.signals = reinterpret_cast<partition_signals*>(signals_.get());
   for (u32 lane = 0; lane < view_.host_lanes; ++lane) links_[lane] = host_.in[lane].end();
   if (plan.features.has_heap) open_heap(plan, settings);
+  if (plan.features.clock)
+    clock_ = std::make_unique<clockwork>(*device_, fixed_, view_, *plan.features.clock, settings);
 }
 
 void partition::open_heap(const layout& plan, const options& settings) {
-  const u32 spare =
-      settings.testing.spare_pages != 0 ? settings.testing.spare_pages : view_.workers + view_.workers / 2;
+  const u32 spare = or_usual(settings.testing.spare_pages, view_.workers + view_.workers / 2);
   heap_.emplace(*device_, fixed_, &view_.counters->heap_pool,
                 page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
   const u32 kinds = 1 + plan.features.spawnable_types;
@@ -80,6 +77,7 @@ void partition::open_heap(const layout& plan, const options& settings) {
 
 /// They cost pages, so they wait for a system with both many actors and much mail.
 void partition::open_racks() {
+  actors_for_racks_ = ~0U;  // One attempt.
   u64 page = pages_.add_inboxes(view_.workers * rack_count);
   if (page == no_page) return;
   std::vector<inbox> inboxes;
@@ -114,7 +112,7 @@ void partition::open() {
 }
 
 u64 partition::words_sent_here() const {
-  u64 words = 0;
+  u64 words = clock_ ? clock_->grants() : 0;
   for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load();
   for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker)
     words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
@@ -172,6 +170,20 @@ void partition::paused(const std::function<void(directory&)>& work) {
   resume();
 }
 
+void partition::grant_windows(const grant& windows) {
+  clock_->give(windows);
+  wake();
+}
+
+void partition::halt_grants(bool halts) {
+  // Only whoever steps the simulation writes it.
+  if (view_.clock.halts != halts) paused([&](directory&) { view_.clock.halts = halts; });
+}
+
+void partition::hold(bool is_held) {
+  paused([&](directory&) { is_held_ = is_held; });
+}
+
 void partition::stop_kernel() {
   system_wide(view_.signals->stop).store(view_.launch, memory_order_relaxed);
   for (backoff waiting(1ms); running_ && !errors_.has_failed(); waiting.pause()) guarded([&] { watch_kernel(); });
@@ -213,13 +225,14 @@ void partition::watch_kernel() {
 }
 
 void partition::launch_if_needed() {
+  if (is_held_) return;
   const u64 quiet = quiet_at();
   if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
   if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();
   for (page_supply* const supply : supplies()) {
     if (supply != nullptr && supply->runs_low() && supply->can_grow()) supply->grow(false);
   }
-  if (view_.racks.count == 0 && pages_.has_grown() && population_ / view_.workers >= actors_for_racks_) open_racks();
+  if (!clock_ && pages_.has_grown() && population_ / view_.workers >= actors_for_racks_) open_racks();
   view_.racks.take_mail = view_.racks.count != 0 && pages_.can_grow();
   ++view_.launch;
   resident_for_ = {};
@@ -244,9 +257,13 @@ void partition::check_progress_at_limit() {
 
 /// Without a flag, the culprit is the receiver of mail that is held.
 error partition::limit_error(u64 shortage) const {
-  const std::string who = names_.describe(shortage & ~(shortage::of_mail | shortage::of_heap | shortage::of_ids));
+  const std::string who = names_.describe(shortage & ~shortage::all);
   if ((shortage & shortage::of_ids) != 0)
     return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
+  if ((shortage & shortage::of_events) != 0) {
+    return make_error(errc::limit, "no room for events for {}: pending events have reached {} (options::mail_bytes)",
+                      who, size_text(static_cast<double>(clock_->pages().bytes())));
+  }
   const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
   const page_supply& supply = is_heap ? *heap_ : pages_;
   return make_error(errc::limit, "no room for {} {}: {} has reached {} (options::{}){}",
@@ -275,8 +292,9 @@ partition_statistics partition::statistics(mailwarp::statistics& totals, u32& op
       totals.combined += books.combined;
       totals.dead_letters += books.dead_letters;
     }
+    if (clock_) totals.windows = clock_report().windows;
     result.launches = view_.launch;
-    result.pool_bytes = pages_.bytes();
+    result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
     pool_counters heap;
     if (heap_) device_->copy(&heap, &view_.counters->heap_pool, {sizeof heap});
     result.heap_bytes = u64{heap.new_pages} * heap_page_words * sizeof(word);

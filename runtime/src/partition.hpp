@@ -6,8 +6,8 @@
 #include "alarm.hpp"
 #include "backoff.hpp"
 #include "catalog.hpp"
+#include "clockwork.hpp"
 #include "host_link.hpp"
-#include "page_supply.hpp"
 
 namespace mailwarp::detail {
 
@@ -41,6 +41,15 @@ class partition {
   /// Runs `work` while the kernel is out. It may change the directory.
   void paused(const std::function<void(directory&)>& work);
 
+  // In a simulation.
+  void grant_windows(const grant& windows);
+  /// While this is set, a grant ends with the window that is open.
+  void halt_grants(bool halts);
+  /// While held, the kernel is out, whatever work there is.
+  void hold(bool is_held);
+  /// Once the partition is quiet after a grant.
+  [[nodiscard]] const clock_signals& clock_report() const { return *view_.clock.signals; }
+
   /// While paused: how many actors the host has spawned here.
   void set_population(u64 actors) { population_ = actors; }
 
@@ -58,7 +67,9 @@ class partition {
   void check_progress_at_limit();
   void open_racks();
   void open_heap(const layout& plan, const options& settings);
-  [[nodiscard]] std::array<page_supply*, 2> supplies() { return {&pages_, heap_ ? &*heap_ : nullptr}; }
+  [[nodiscard]] std::array<page_supply*, 3> supplies() {
+    return {&pages_, heap_ ? &*heap_ : nullptr, clock_ ? &clock_->pages() : nullptr};
+  }
   [[nodiscard]] error limit_error(u64 shortage) const;
   [[nodiscard]] std::vector<ledger> read_ledgers() const;
 
@@ -72,6 +83,7 @@ class partition {
   partition_view view_{};
   page_supply pages_;
   std::optional<page_supply> heap_;
+  std::unique_ptr<clockwork> clock_;
   bool has_timers_;
   u32 actors_for_racks_;
   u64 population_ = 0;
@@ -81,6 +93,7 @@ class partition {
 
   std::mutex mutex_;  // Held to launch, watch or pause the kernel.
   std::atomic<bool> running_ = false;
+  bool is_held_ = false;
   std::atomic<clock::time_point> timer_due_ = clock::time_point::max();
   clock::time_point last_watched_;
   clock::time_point last_checked_;

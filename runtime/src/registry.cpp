@@ -77,7 +77,11 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
       handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
   if (count) names_.add_group(first.id, size);
   for_each_run({first, size, false}, [&](u32 partition, u32, u32 members) { holdings_[partition].actors += members; });
-  stage({first, size, false}, 0, type.state_bytes, states, step);
+  if (plan_.features.clock) {
+    stage_with_identities(type, {first, size, false}, states, step, plan_.features.clock->seed);
+  } else {
+    stage({first, size, false}, 0, type.state_bytes, states, step);
+  }
   return first;
 }
 

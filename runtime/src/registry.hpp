@@ -26,6 +26,8 @@ class registry {
   [[nodiscard]] std::size_t memory_bytes(handle receiver) const;
   void read(record_range records, std::size_t width, std::byte* into);
   void write(record_range records, std::size_t width, const std::byte* from);
+  /// Either of those, with a buffer that may be on a card.
+  void transfer(record_range records, std::size_t width, std::byte* into, const std::byte* from);
   void add_statistics(u32 partition, partition_statistics& into) const;
 
   /// Hold this while calling `partition_of` with checked ids.
@@ -66,6 +68,9 @@ class registry {
   void check_locked(handle receiver) const;
   [[nodiscard]] std::size_t check_range(record_range records, std::size_t width) const;
   void stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from, std::size_t step);
+  void stage_with_identities(const actor_type& type, record_range records, const std::byte* states, std::size_t step,
+                             u64 seed);
+  [[nodiscard]] bool copy_directly(record_range records, std::size_t width, std::byte* into, const std::byte* from);
   void publish_locked();
 
   /// Calls `visit(partition, first index, count)` for each run of actors that share a partition.
@@ -87,6 +92,7 @@ class registry {
   mutable std::shared_mutex mutex_;
   std::atomic<bool> has_news_ = true;
   handle dead_letter_observer_;
+  u64 last_identity_ = host_sender;
   spreader spreader_;
   std::array<std::vector<u8>, grains> owners_;                // By bundle.
   std::array<std::vector<const actor_type*>, grains> types_;  // By extent; null for the host's ids.

@@ -24,8 +24,7 @@ void registry::check_locked(handle receiver) const {
   const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
   const bool exists = extent_of(receiver.id) < types.size();
   const actor_type* const type = exists ? types[extent_of(receiver.id)] : nullptr;
-  if (!exists ||
-      (type != nullptr ? receiver.handler() - type->first_handler >= type->accepts.size() : receiver.handler() != 0)) {
+  if (!exists || (type != nullptr ? !type->has_handler(receiver.handler()) : receiver.handler() != 0)) {
     reject("the ref (id {}) does not belong to this system", receiver.id);
   }
 }
@@ -105,6 +104,54 @@ void registry::stage(record_range records, std::size_t offset, std::size_t width
       if (held.writes.bytes() >= staged_bytes) publish_locked();
     }
   });
+}
+
+/// Whole records, which lie end to end unless they have memory.
+void registry::stage_with_identities(const actor_type& type, record_range records, const std::byte* states,
+                                     std::size_t step, u64 seed) {
+  const auto most = static_cast<u32>(std::max<std::size_t>(staged_bytes / type.record_bytes, 1));
+  std::vector<std::byte> part(std::size_t{std::min(most, records.count)} * type.record_bytes);
+  for (u32 start = 0; start < records.count; start += most) {
+    const u32 count = std::min(most, records.count - start);
+    for (std::size_t i = 0; i < count; ++i) {
+      const identity fresh{{seed, ++last_identity_}, 0, {}};
+      std::memcpy(&part[i * type.record_bytes], states + (start + i) * step, type.state_bytes);
+      std::memcpy(&part[i * type.record_bytes + type.identity_offset], &fresh, sizeof fresh);
+    }
+    stage({{records.first.id + start, records.first.key}, count, false}, 0, type.record_bytes, part.data(),
+          type.record_bytes);
+  }
+}
+
+void registry::transfer(record_range records, std::size_t width, std::byte* into, const std::byte* from) {
+  if (records.count == 0 || width == 0 || copy_directly(records, width, into, from)) return;
+  std::vector<std::byte> on_host(records.count * width);
+  if (into != nullptr) read(records, width, on_host.data());
+  partitions_[0].hardware().copy(into != nullptr ? into : on_host.data(), into != nullptr ? on_host.data() : from,
+                                 {on_host.size()});
+  if (into == nullptr) write(records, width, on_host.data());
+}
+
+/// Returns false, and copies nothing, if the actors lie in many short runs.
+bool registry::copy_directly(record_range records, std::size_t width, std::byte* into, const std::byte* from) {
+  if (is_dynamic(records.first.id)) return false;
+  publish();
+  const auto lock = reading();
+  const std::size_t offset = check_range(records, width);
+  u32 runs = 0;
+  for_each_run(records, [&](u32, u32, u32) { ++runs; });
+  if (runs > plan_.partitions()) return false;
+  for_each_run(records, [&](u32 index, u32 first, u32 count) {
+    const directory actors = holdings_[index].on_host();
+    void* const field = pointer_to<void>(actors.record_of(records.first.id + first) + offset);
+    const std::size_t stride = actors.storage_of(records.first.id).stride;
+    partitions_[index].paused([&](directory&) {
+      device& hardware = partitions_[index].hardware();
+      into != nullptr ? hardware.copy(into + first * width, field, {width, count, width, stride})
+                      : hardware.copy(field, from + first * width, {width, count, stride, width});
+    });
+  });
+  return true;
 }
 
 void registry::write(record_range records, std::size_t width, const std::byte* from) {

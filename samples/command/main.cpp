@@ -1,4 +1,6 @@
 // The `mailwarp` command.
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
@@ -6,6 +8,8 @@
 #include "command/output.hpp"
 #include "functors/functors.hpp"
 #include "graph/graph.hpp"
+#include "manycore/manycore.hpp"
+#include "phold/phold.hpp"
 #include "ring_buffers/ring_buffers.hpp"
 #include "savina/savina.hpp"
 #include "skynet/skynet.hpp"
@@ -23,6 +27,24 @@ CLI::Validator whole_number(u64 least, u64 most) {
             if (failure != std::errc{} || end != text.data() + text.size() || value < least || value > most)
               return "'" + text + "' is not " + range;
             text = std::to_string(value);
+            return {};
+          },
+          ""};
+}
+
+/// "4096", "64K", "1MiB": the units are powers of 1,024.
+CLI::Validator byte_size(u64 least, u64 most) {
+  return {[=](std::string& text) -> std::string {
+            u64 value = 0;
+            const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+            const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(end));
+            const std::size_t power = unit.empty() ? 0 : std::string_view("bkmg").find(unit[0]);
+            const bool is_unit =
+                power == 0 ? unit.size() <= 1
+                           : power < 4 && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+            if (failure != std::errc{} || !is_unit || value > most >> 10 * power || value << 10 * power < least)
+              return fmt::format("'{}' is not a size, such as 64K, from {} to {} bytes", text, least, most);
+            text = std::to_string(value << 10 * power);
             return {};
           },
           ""};
@@ -46,6 +68,7 @@ class command {
     add_number(app_, "--seed", common_.seed, "Of the sample's random choices", 0, ~u64{0});
     app_.add_flag("--json", as_json_, "Print one JSON object");
     add_samples();
+    add_simulations();
     add_bench();
   }
 
@@ -56,6 +79,7 @@ class command {
       common_.system.backend = backend_ == "cpu"    ? mw::backend::cpu
                                : backend_ == "cuda" ? mw::backend::cuda
                                                     : mw::backend::automatic;
+      common_.may_print = !as_json_;
       return action_() ? 0 : 1;
     } catch (const CLI::Success& help) {
       return app_.exit(help);
@@ -118,6 +142,30 @@ class command {
     search.add_option("--output", graph_.output, "Write each vertex's id and result")->type_name("FILE");
   }
 
+  void add_simulations() {
+    constexpr u64 most_ticks = u64{1} << 56;
+    CLI::App& model = add_sample("phold", "The PHOLD model: events that hop between actors in virtual time", phold_);
+    add_number(model, "--actors", phold_.actors, "Logical processes");
+    add_number(model, "--events", phold_.events, "That each actor starts with", 0, 1U << 20);
+    add_number(model, "--lookahead", phold_.lookahead, "The least delay, in ticks", 1, most_ticks);
+    add_number(model, "--mean", phold_.mean, "The mean delay, in ticks", 1, most_ticks);
+    add_number(model, "--until", phold_.until, "The tick at which to stop", 0, u64{1} << 63);
+    model.add_option("--remote", phold_.remote, "The fraction of events that go to a random actor")
+        ->type_name("FRACTION");
+
+    CLI::App& machine = add_sample("manycore", "A mesh of RISC-V cores that run ELF files", manycore_);
+    machine.add_option("PROGRAM", manycore_.programs, "ELF files, or ring, life or pipeline. Cores take them in turn");
+    add_number(machine, "--cores", manycore_.cores, "Default: one for each file, or 64")->default_str("");
+    machine.add_option("--memory", manycore_.memory, "Each core's RAM")
+        ->transform(byte_size(256, 1U << 30))
+        ->type_name("SIZE");
+    add_number(machine, "--latency", manycore_.latency, "Cycles for a message, besides its hops", 2, 1U << 20);
+    add_number(machine, "--hop", manycore_.hop, "Cycles for each hop", 0, 1U << 12);
+    add_number(machine, "--max-cycles", manycore_.max_cycles, "Default: no limit", 1, most_ticks)->default_str("");
+    machine.add_option("--image", manycore_.image, "Draw each core's activity, as .png, .svg or .ppm")
+        ->type_name("FILE");
+  }
+
   void add_bench() {
     CLI::App& bench = add_action("bench", "Time the runtime against its baselines", [this] {
       const std::vector<bench::row> rows = bench::select_rows(filters_);
@@ -148,6 +196,8 @@ class command {
   skynet::job tree_;
   savina::job savina_;
   graph::job graph_;
+  phold::job phold_;
+  manycore::job manycore_;
   std::vector<std::string> filters_;
 };
 

@@ -45,9 +45,13 @@ void print_report(const std::string& sample, const report& result, bool as_json)
                 {"seconds", result.seconds},
                 {"checksum", result.checksum}};
     add_figures(object, result.figures);
+    if (!result.problem.empty()) object["error"] = result.problem;
     return print(object);
   }
-  fmt::print("{}: {}\n  {}\n  {} messages in {} ({})\n  checksum {}\n", sample, result.ok ? "ok" : "WRONG ANSWER",
+  fmt::print("{}: {}\n  {}\n  {} messages in {} ({})\n  checksum {}\n", sample,
+             result.ok                ? "ok"
+             : result.problem.empty() ? "WRONG ANSWER"
+                                      : result.problem,
              result.hardware, result.messages, scaled(result.seconds, "s"),
              scaled(static_cast<double>(result.messages) / result.seconds, "messages/s"), result.checksum);
   for (const figure& each : result.figures) fmt::print("  {}\n", text_of(each));

@@ -6,18 +6,14 @@
 #include <future>
 
 namespace samples {
-namespace {
 
-void wait_with_progress(mw::runtime& sys, u64 handled_before) {
-  if (isatty(STDERR_FILENO) == 0) return sys.wait_idle();
-  bool shown = false;
-  for (int seconds = 1; !sys.wait_idle(std::chrono::seconds(1)); ++seconds, shown = true) {
-    fmt::print(stderr, "\r{} s, {} messages handled", seconds, sys.statistics().messages - handled_before);
-  }
-  if (shown) fmt::print(stderr, "\r\033[K");
+void keep_going(const std::function<bool(mw::duration)>& proceed, const std::function<std::string()>& progress) {
+  const bool shows = isatty(STDERR_FILENO) != 0;
+  int seconds = 0;
+  while (!proceed(shows ? std::chrono::seconds(1) : mw::forever))
+    fmt::print(stderr, "\r{} s, {}", ++seconds, progress());
+  if (seconds != 0) fmt::print(stderr, "\r\033[K");
 }
-
-}  // namespace
 
 double seconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -25,17 +21,23 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-report run_until_idle(mw::runtime& sys, const std::function<void()>& start) {
+report measure(mw::runtime& sys, const std::function<void()>& work) {
   const mw::statistics before = sys.statistics();
   report result{.backend = sys.backend(), .hardware = sys.description()};
-  result.seconds = seconds_of([&] {
-    start();
-    wait_with_progress(sys, before.messages);
-  });
+  result.seconds = seconds_of(work);
   const mw::statistics after = sys.statistics();
   result.messages = after.messages - before.messages;
   result.combined = after.combined - before.combined;
   return result;
+}
+
+report run_until_idle(mw::runtime& sys, const std::function<void()>& start) {
+  const u64 before = sys.statistics().messages;
+  return measure(sys, [&] {
+    start();
+    keep_going([&](mw::duration limit) { return sys.wait_idle(limit); },
+               [&] { return fmt::format("{} messages handled", sys.statistics().messages - before); });
+  });
 }
 
 u64 parallel_sum(u64 count, const std::function<u64(u64)>& term) {

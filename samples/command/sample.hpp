@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <mailwarp/runtime.hpp>
+#include <mailwarp/simulator.hpp>
 #include <string>
 #include <utility>
 #include <variant>
@@ -15,6 +15,7 @@ namespace samples {
 struct settings {
   mw::options system;
   u64 seed = 1;
+  bool may_print = false;  ///< Or standard output is reserved for the report.
 };
 
 using figure = std::pair<std::string, std::variant<u64, double, std::string>>;
@@ -28,11 +29,19 @@ struct report {
   double seconds = 0;
   u64 checksum = 0;
   std::vector<figure> figures;
+  std::string problem;  ///< Why it is not `ok`, unless the answer is simply wrong.
 };
 
 [[nodiscard]] double seconds_of(const std::function<void()>& work);
 
-/// Times `start` and the wait for idleness, with progress on a terminal. The caller checks the answer.
+/// Times `work`, and counts the messages that `sys` handles meanwhile. The caller checks the answer.
+[[nodiscard]] report measure(mw::runtime& sys, const std::function<void()>& work);
+
+/// Calls `proceed(limit)`, which should return after about that long, until it returns true. On a terminal it
+/// shows `progress()` meanwhile.
+void keep_going(const std::function<bool(mw::duration)>& proceed, const std::function<std::string()>& progress);
+
+/// Measures `start` and the wait for idleness.
 [[nodiscard]] report run_until_idle(mw::runtime& sys, const std::function<void()>& start);
 
 /// Adds `term(0)` to `term(count - 1)` on all cores: for reference answers.

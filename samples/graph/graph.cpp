@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 
+#include "files.hpp"
 #include "graph/reader.hpp"
 #include "graph/vertices.hpp"
 
@@ -33,9 +32,9 @@ figure number(const char* name, double value) {
 template <class Value>
 void write_output(const job& work, const std::vector<u64>& ids, const std::vector<Value>& values) {
   if (work.output.empty()) return;
-  std::ofstream file(work.output);
-  for (std::size_t v = 0; v < ids.size() && file; ++v) file << fmt::format("{} {}\n", ids[v], values[v]);
-  if (!file.flush()) throw std::runtime_error(fmt::format("cannot write {}: {}", work.output, std::strerror(errno)));
+  write_file(work.output, [&](std::ostream& file) {
+    for (std::size_t v = 0; v < ids.size() && file; ++v) file << fmt::format("{} {}\n", ids[v], values[v]);
+  });
 }
 
 report describe_distances(const job& work, const std::vector<u64>& ids, report result,

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <numeric>
 #include <sstream>
 #include <unordered_map>
 
+#include "files.hpp"
 #include "graph/lines.hpp"
 
 namespace samples::graph {
@@ -197,9 +195,7 @@ graph_file parse_graph(const std::string& name, std::string_view text, bool want
 }
 
 graph_file read_graph(const std::string& path, bool wants_lengths) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path))
-    throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(file ? EISDIR : errno)));
+  std::ifstream file = open_to_read(path);
   std::ostringstream text;
   text << file.rdbuf();
   return parse_graph(path, text.view(), wants_lengths);

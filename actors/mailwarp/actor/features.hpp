@@ -23,6 +23,13 @@ MAILWARP_FN constexpr delay microseconds(u64 count) { return {count < ~u64{0} / 
 MAILWARP_FN constexpr delay milliseconds(u64 count) { return microseconds(microseconds(count).nanoseconds); }
 MAILWARP_FN constexpr delay seconds(u64 count) { return milliseconds(microseconds(count).nanoseconds); }
 
+/// A time, or a span of it, in a simulation.
+using ticks = u64;
+/// Later than any event.
+inline constexpr ticks end_of_time = ~ticks{0};
+/// Of simultaneous events, the one with the lower priority comes first.
+using priority = i8;
+
 /// Names a timer to the actor that set it. A default one names none.
 struct timer {
   u32 number = 0;

@@ -96,11 +96,11 @@ MAILWARP_FN T scan(Context& cx, view<T, Direct> items, std::type_identity_t<T> i
 template <class Context, class Function>
 MAILWARP_FN void send_each(Context& cx, u32 count, Function function) {
   detail::check_step<Function>();
-  cx.share_outbox();
+  cx.share_outbox(0);
   cx.team_lanes().each_in_turn(
       count, function, [](const auto& mail) { return mail.to.handle.id; },
-      [&](const auto& mail) { cx.send_from_lane(mail); });
-  cx.share_outbox();
+      [&](u32 i, const auto& mail) { cx.send_from_lane(i, mail); });
+  cx.share_outbox(count);
 }
 
 }  // namespace mailwarp

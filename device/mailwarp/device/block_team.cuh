@@ -52,7 +52,7 @@ struct warp_lane_set {
         const auto value = make(start + lane());
         const auto turn = static_cast<u32>(__popc(__match_any_sync(active, key(value)) & ((1U << lane()) - 1)));
         for (u32 now = 0; __any_sync(active, turn >= now) != 0; ++now) {
-          if (turn == now) use(value);
+          if (turn == now) use(start + lane(), value);
           __syncwarp(active);
         }
       }
@@ -112,6 +112,9 @@ class block_team {
   __device__ static u32 add(u32& counter, u32 amount) { return atomicAdd(&counter, amount); }
   __device__ static void lower(u64& place, u64 value) {
     if (value < place) atomicMin(as_wide(place), value);
+  }
+  __device__ static void lower(u32& place, u32 value) {
+    if (value < place) atomicMin(&place, value);
   }
   __device__ static u32 claim(u32& place, u32 vacant, u32 value) {
     const u32 seen = *static_cast<volatile u32*>(&place);

@@ -16,8 +16,8 @@ class context : public context_core<Program, Actor, Team> {
  public:
   using core::self;
 
-  MAILWARP_INLINE context(const poster<Team>& out, typename core::lane_set members, const residence<Actor>& home,
-                          fault_report& failure)
+  MAILWARP_INLINE context(const typename core::poster_type& out, typename core::lane_set members,
+                          const residence<Program, Actor>& home, fault_report& failure)
       : core(out, members, home, failure) {}
 
   /// The group that this actor was spawned in. An actor spawned alone is a group of one.
@@ -43,6 +43,7 @@ class context : public context_core<Program, Actor, Team> {
     MAILWARP_NO_UNROLL
     for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;)
       out_.post_to_many(rest.take(), mail, list_life::always);
+    if constexpr (Program::has_clock) ++out_.me().sent;
   }
 
   /// Sends to each ref or address in `list`, which the handler must not change afterwards.
@@ -54,6 +55,7 @@ class context : public context_core<Program, Actor, Team> {
                                                                 : list_life::pause;
     const receivers to{address_of(&list[0]), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
     if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), life);
+    if constexpr (Program::has_clock) ++out_.me().sent;
   }
 
   /// This actor will receive a `response<Request>` that carries `tag`.
@@ -142,9 +144,37 @@ class context : public context_core<Program, Actor, Team> {
     watch_over(other, 0, watching::ceases);
   }
 
-  /// The time since some moment, by this partition's clock.
+  /// The time since some moment, by this partition's clock. In a simulation, a tick counts as a nanosecond.
   [[nodiscard]] MAILWARP_INLINE delay clock() const {
-    return {lanes_.once([] { return now_ns(); })};
+    if constexpr (Program::has_clock)
+      return {out_.now()};
+    else
+      return {lanes_.once([] { return now_ns(); })};
+  }
+
+  // In a simulation. There, all that the other functions send arrives after the lookahead.
+
+  /// The time of the event that is being handled.
+  [[nodiscard]] MAILWARP_INLINE ticks now() const { return clocked(out_).now(); }
+  [[nodiscard]] MAILWARP_INLINE ticks lookahead() const { return clocked(out_).at().home.clock.lookahead; }
+  /// This actor's own stream.
+  [[nodiscard]] MAILWARP_INLINE random_stream& random() const { return clocked(out_).me().dice; }
+
+  /// `wait` must be at least the lookahead, unless `to` is this actor or a port.
+  template <class To, class M>
+  MAILWARP_INLINE void send_after(ticks wait, To to, const M& message, priority rank = 0) {
+    clocked(out_).delayed(wait, rank, [&] { send(to, message); });
+  }
+
+  template <class To, class Request>
+  MAILWARP_INLINE void ask_after(ticks wait, To to, const Request& message, u32 tag = 0, priority rank = 0) {
+    clocked(out_).delayed(wait, rank, [&] { ask(to, message, tag); });
+  }
+
+  template <class Request>
+  MAILWARP_INLINE void reply_after(ticks wait, promise<Request> kept, const reply_value<Request>& value = {},
+                                   priority rank = 0) {
+    clocked(out_).delayed(wait, rank, [&] { reply(kept, value); });
   }
 
   // With `mw::timers`.
@@ -191,15 +221,20 @@ class context : public context_core<Program, Actor, Team> {
     stash_words(codec<Request>::encode(receiver_of<Request>(self()), message, kept));
   }
 
-  /// What was stashed is handled next, in order, before any other mail.
-  MAILWARP_INLINE void unstash() {
+  /// What was stashed, or the oldest `most` of that, is handled next, in order, before any other mail.
+  MAILWARP_INLINE void unstash(u32 most = whole_stash) {
     require_stash();
     if (home_.controls().first_stashed == nullptr) return;
-    lanes_.each(1, [&](u32) { replay_stash(home_.controls()); });
-    post_once(codec<wake>::encode(hidden_receiver<wake>(self()), {}));
+    lanes_.each(1, [&](u32) { replay_stash(home_.controls(), most); });
+    if constexpr (!Program::has_clock) post_once(codec<wake>::encode(hidden_receiver<wake>(self()), {}));
   }
 
  private:
+  template <class Poster>
+  MAILWARP_INLINE static Poster& clocked(Poster& out) {
+    static_assert(Program::has_clock, "mailwarp: virtual time needs mw::simulation<...>, not mw::system<...>");
+    return out;
+  }
   MAILWARP_INLINE static void require_timers() {
     static_assert(has_feature<Actor, timers>,
                   "mailwarp: an actor with timers needs `static constexpr auto uses = mw::timers`");
@@ -210,8 +245,8 @@ class context : public context_core<Program, Actor, Team> {
   }
 
   template <class M>
-  MAILWARP_INLINE static envelope<codec<M>::words> sealed([[maybe_unused]] handle to,
-                                                          [[maybe_unused]] const M& message) {
+  MAILWARP_INLINE static typename codec<M>::envelope_type sealed([[maybe_unused]] handle to,
+                                                                 [[maybe_unused]] const M& message) {
     check_sendable<M>();
     if constexpr (request<M>) {
       return {};

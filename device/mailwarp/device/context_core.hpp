@@ -2,8 +2,8 @@
 #pragma once
 
 #include <mailwarp/actor/view.hpp>
+#include <mailwarp/device/event_post.hpp>
 #include <mailwarp/device/life.hpp>
-#include <mailwarp/device/post.hpp>
 #include <mailwarp/device/residence.hpp>
 #include <new>
 
@@ -17,9 +17,10 @@ class context_core {
  public:
   static constexpr u32 lanes = lanes_of<Actor>;
   using lane_set = typename Team::template lane_set<lanes>;
+  using poster_type = std::conditional_t<Program::has_clock, event_poster<Team>, poster<Team>>;
 
   /// `failure` is room for the reason of a failure.
-  MAILWARP_INLINE context_core(const poster<Team>& out, lane_set members, const residence<Actor>& home,
+  MAILWARP_INLINE context_core(const poster_type& out, lane_set members, const residence<Program, Actor>& home,
                                fault_report& failure)
       : out_(out), lanes_(members), home_(home), failure_(failure) {}
   context_core(const context_core&) = delete;
@@ -43,16 +44,24 @@ class context_core {
   MAILWARP_INLINE void offer_slots(u32 words) {
     lanes_.sync();
     // A replayed message has no slots, and its sends must not be overtaken by one that takes the next message's.
-    if constexpr (!has_feature<Actor, stash>) out_.offer_slots(words);
+    if constexpr (Program::has_clock || !has_feature<Actor, stash>) out_.offer_slots(words);
   }
 
-  MAILWARP_INLINE void share_outbox() { out_.share(lanes_.any(out_.has_spilled())); }
+  /// Before all lanes send, and after they have made `letters` letters.
+  MAILWARP_INLINE void share_outbox([[maybe_unused]] u32 letters) {
+    out_.share(lanes_.any(out_.has_spilled()));
+    if constexpr (Program::has_clock) out_.me().sent = lanes_.once([&] { return out_.me().sent + letters; });
+  }
 
   template <class M>
-  MAILWARP_INLINE void send_from_lane(const letter<M>& mail) {
+  MAILWARP_INLINE void send_from_lane([[maybe_unused]] u32 index, const letter<M>& mail) {
     check_sendable<M>();
-    if (mail.to.handle.id != 0 || mail.to.handle.generation() != 0)
+    if (mail.to.handle.id == 0 && mail.to.handle.generation() == 0) return;
+    if constexpr (Program::has_clock) {
+      out_.post_ahead(index, codec<M>::encode(mail.to.handle, mail.message));
+    } else {
       out_.post(codec<M>::encode(mail.to.handle, mail.message));
+    }
   }
 
   template <class Request>
@@ -75,27 +84,28 @@ class context_core {
     static_assert(kind <= Program::spawnable::size,
                   "mailwarp: to be spawned by a handler, a type must be listed in mw::system<...> and have `uses = "
                   "mw::life_cycle`");
-    static_assert(record_bytes<A> <= 32 * 1024,
+    static_assert(record_bytes<Program, A> <= 32 * 1024,
                   "mailwarp: an actor that a handler spawns can have at most 32 KiB of state");
     if (how.memory > max_child_memory) {
       fail_with("a handler can give an actor at most 192 KiB of memory");
       return {};
     }
     const u32 size_class = class_for(how.memory);
-    const auto stride =
-        static_cast<u32>(how.memory == 0 ? record_bytes<A> : memory_offset(record_bytes<A>) + class_bytes(size_class));
+    const auto stride = static_cast<u32>(
+        how.memory == 0 ? record_bytes<Program, A> : memory_offset(record_bytes<Program, A>) + class_bytes(size_class));
     const allocation got = lanes_.once([&] { return heap::allocate(blocks(), kind, size_class, stride); });
     // The system is ending. Sends to a null ref would add faults that could reach the host before the cause.
     if (got.owner == nullptr) return {handle::make(closed_port, 0, Program::template first_handler<A>)};
     const u64 record = got.owner->address(got.slot);
     lanes_.each((how.memory + 15) / 16,
-                [&](u32 i) { pointer_to<word>(record + memory_offset(record_bytes<A>))[i] = {}; });
+                [&](u32 i) { pointer_to<word>(record + memory_offset(record_bytes<Program, A>))[i] = {}; });
     const ref<A> child{lanes_.once([&] {
       // The last actor here left no watchers, timers or stash.
       control& controls = *pointer_to<control>(record + control_offset<A>);
       const u32 generation = team_wide(controls.life).load(memory_order_relaxed) >> control::generation_shift;
       new (pointer_to<A>(record)) A(state);
       controls.memory_bytes = how.memory;
+      if constexpr (Program::has_clock) *pointer_to<identity>(record + identity_offset<A>) = out_.me().beget();
       if (how.supervisor) change_watchers(blocks(), controls, {how.supervisor, how.tag, watching::supervises});
       team_wide(controls.life).store(generation << control::generation_shift, memory_order_relaxed);
       Team::add(out_.at().space.counts.spawned, 1);
@@ -117,7 +127,8 @@ class context_core {
 
   /// Tells the watcher of an actor that had ended before it asked.
   MAILWARP_INLINE void answer_late(const watch& order) {
-    if (order.how != watching::ceases && lanes_.leads()) send_down(out_.slow_way(), order, self().handle, nullptr);
+    if (order.how != watching::ceases && lanes_.leads())
+      send_down(out_.way_to_watchers(), order, self().handle, nullptr);
   }
 
   /// A failure whose supervisor has stopped is the host's after all.
@@ -146,7 +157,7 @@ class context_core {
       if constexpr (has_feature<Actor, stash>) replay_stash(controls);
       const char* const reason = failed_ ? failure_.text : nullptr;
       const bool is_supervised =
-          controls.watchers != nullptr && tell_watchers(out_.slow_way(), controls, self().handle, reason);
+          controls.watchers != nullptr && tell_watchers(out_.way_to_watchers(), controls, self().handle, reason);
       if (failed_ && !is_supervised) report_failure(out_.slow_way(), reason);
       team_wide(controls.life)
           .store((out_.sender().generation() + 1) << control::generation_shift | control::stopped,
@@ -167,8 +178,8 @@ class context_core {
                         Program::template first_handler<Actor>);
   }
 
-  template <u32 Words>
-  MAILWARP_INLINE void post_once(const envelope<Words>& mail) {
+  template <class Envelope>
+  MAILWARP_INLINE void post_once(const Envelope& mail) {
     if (lanes_.leads()) out_.post(mail);
   }
 
@@ -182,9 +193,9 @@ class context_core {
     failed_ = true;
   }
 
-  poster<Team> out_;
+  poster_type out_;
   lane_set lanes_;
-  const residence<Actor>& home_;
+  const residence<Program, Actor>& home_;
   fault_report& failure_;
   bool failed_ = false;
   bool stopping_ = false;

@@ -18,7 +18,8 @@ inline constexpr u32 future_port = 1;
 inline constexpr u32 fault_port = 2;
 inline constexpr u32 log_port = 3;
 inline constexpr u32 closed_port = 4;
-inline constexpr u32 first_user_port = 5;
+inline constexpr u32 bad_delay_port = 5;
+inline constexpr u32 first_user_port = 6;
 inline constexpr u32 port_ids = 1U << 16;
 
 MAILWARP_INLINE constexpr u32 grain_of(u32 id) { return id >> grain_shift; }

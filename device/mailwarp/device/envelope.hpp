@@ -18,7 +18,9 @@ inline constexpr u32 length_values = 32;
 inline constexpr u32 max_handlers = 1U << handle::handler_bits;
 
 MAILWARP_INLINE constexpr u32 words_for(std::size_t body_bytes) { return static_cast<u32>((body_bytes + 15) / 12); }
-inline constexpr u32 max_message_words = words_for(max_message_bytes + 12);
+/// In a simulation, these come before a message's own: see event.hpp.
+inline constexpr u32 stamp_words = 2;
+inline constexpr u32 max_message_words = stamp_words + words_for(max_message_bytes + 12);
 
 /// The words in the message that starts here, or 0 in a later word.
 MAILWARP_INLINE u32 length_of(const word& w) { return (w.tag >> length_shift) % length_values; }
@@ -55,18 +57,22 @@ struct envelope {
   word words[Words];
 };
 
+/// Of a message with no body at all.
+struct bare_envelope : envelope<1> {};
+
 /// Packs and unpacks a body that is a `Prefix` and then a `Value`. Empty types take no room.
 template <class Prefix, class Value>
 struct body_format {
   static constexpr std::size_t prefix_bytes = std::is_empty_v<Prefix> ? 0 : sizeof(Prefix);
   static constexpr std::size_t value_bytes = std::is_empty_v<Value> ? 0 : sizeof(Value);
   static constexpr u32 words = words_for(prefix_bytes + value_bytes);
+  using envelope_type = std::conditional_t<prefix_bytes + value_bytes == 0, bare_envelope, envelope<words>>;
 
-  MAILWARP_INLINE static envelope<words> pack(handle to, outcome status, const Prefix& prefix, const Value& value) {
+  MAILWARP_INLINE static envelope_type pack(handle to, outcome status, const Prefix& prefix, const Value& value) {
     u32 data[words * 3] = {to.id};
     if constexpr (prefix_bytes != 0) memcpy(data + 1, &prefix, prefix_bytes);
     if constexpr (value_bytes != 0) memcpy(data + 1 + prefix_bytes / 4, &value, value_bytes);
-    envelope<words> packed;
+    envelope_type packed;
     MAILWARP_UNROLL
     for (std::size_t i = 0; i < words; ++i) {
       packed.words[i] = {later_tag(words, static_cast<u32>(i)), {data[3 * i], data[3 * i + 1], data[3 * i + 2]}};

@@ -1,17 +1,22 @@
 // The second phase of a round: chain each actor's messages in arrival order, and list the chains.
-//
-// Chains that are alike stand together in `runs`, so that the lanes of a warp finish together. The
-// front holds the warp actors' chains or, in a system without them, the chains of several messages.
 #pragma once
 
+#include <mailwarp/device/chain_lists.hpp>
 #include <mailwarp/device/combine.hpp>
 
 namespace mailwarp::detail {
 
 template <class Program, class Team>
-class grouper {
+class grouper : chain_lists<Program, Team> {
+  using base = chain_lists<Program, Team>;
+  using base::at_;
+  using base::bucket_of;
+  using base::enlist;
+  using base::list;
+  using base::space_;
+
  public:
-  MAILWARP_INLINE explicit grouper(const station<Team>& at) : at_(at), space_(at.space) {}
+  MAILWARP_INLINE explicit grouper(const station<Team>& at) : base(at) {}
 
   /// While the batch is gathered.
   MAILWARP_INLINE void note(u32 i, const word& w) const {
@@ -59,29 +64,14 @@ class grouper {
   static constexpr u32 longest_unmerged = 12;
   static constexpr u32 near_bits = 15;
 
-  /// Neighbouring ids never collide, and nor do a grid's columns or diagonals.
-  MAILWARP_INLINE static u32 bucket_of(u32 id) { return (id + id / space_type::buckets * 619) % space_type::buckets; }
-
   /// A batch that follows one with much to combine is likely to have much too.
   [[nodiscard]] MAILWARP_INLINE bool merges_first() const {
     return messages_of<Program>::any_combines && space_.merges_first;
   }
 
-  MAILWARP_INLINE void enlist(u32 i, const word& w) const {
-    if (!is_first(w)) return;
-    space_.lists.rest[i] = static_cast<u16>(Team::exchange(space_.first[bucket_of(target_of(w))], i));
-  }
-
   [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
     return (messages_of<Program>::longest == 1 && !messages_of<Program>::any_combines) ||
            length_of(space_.slots[i]) - 1 < gap - i;
-  }
-
-  MAILWARP_INLINE void list(u32 first, bool several) const {
-    const bool in_front =
-        Program::has_warp_actors ? Program::is_warp_handler(receiver_in(space_.slots[first]).handler()) : several;
-    const u32 k = Team::add(in_front ? space_.front_runs : space_.back_runs, 1);
-    space_.runs[in_front ? k : space_type::batch - 1 - k] = static_cast<u16>(first);
   }
 
   /// Every message walks its bucket's list, which is quadratic, so a long list makes it give up.
@@ -158,9 +148,6 @@ class grouper {
       list(i, false);
     }
   }
-
-  const station<Team>& at_;
-  space_type& space_;
 };
 
 }  // namespace mailwarp::detail

@@ -53,10 +53,10 @@ struct looped_lanes {
     return function();
   }
 
-  /// Calls `use(make(i))`; values with equal keys are used in the order of `i`.
+  /// Calls `use(i, make(i))`; values with equal keys are used in the order of `i`.
   template <class Make, class Key, class Use>
   MAILWARP_INLINE void each_in_turn(u32 count, Make make, Key /*key*/, Use use) const {
-    for (u32 i = 0; i < count; ++i) use(make(i));
+    for (u32 i = 0; i < count; ++i) use(i, make(i));
   }
 
   /// An inclusive scan over the lanes, by doubling distances as a warp does it. Returns the total.
@@ -127,7 +127,10 @@ class host_team {
     return old;
   }
 
-  MAILWARP_INLINE static void lower(u64& place, u64 value) { place = lesser(place, value); }
+  template <class T>
+  MAILWARP_INLINE static void lower(T& place, T value) {
+    place = lesser(place, value);
+  }
   /// Stores `value` if the place holds `vacant`. Returns what it held.
   MAILWARP_INLINE static u32 claim(u32& place, u32 vacant, u32 value) {
     return place == vacant ? exchange(place, value) : place;

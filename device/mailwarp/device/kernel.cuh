@@ -2,9 +2,9 @@
 #pragma once
 
 #include <mailwarp/device/block_team.cuh>
+#include <mailwarp/device/event_worker.hpp>
 #include <mailwarp/device/porters.hpp>
 #include <mailwarp/device/warden.hpp>
-#include <mailwarp/device/worker.hpp>
 
 namespace mailwarp::detail {
 
@@ -28,10 +28,11 @@ __device__ __forceinline__ void serve(const station<kernel_team>& at) {
   at.leave();
 }
 
-__device__ __noinline__ inline void keep_watch(const partition_view& home) {
-  warden watch(home);
-  for (warden::state state{}; state != warden::state::ended; state = watch.step()) {
-    if (state == warden::state::aborted) __trap();
+template <class Clock>
+__device__ __noinline__ void keep_watch(const partition_view& home) {
+  warden<Clock> watch(home);
+  for (duty state{}; state != duty::ended; state = watch.step()) {
+    if (state == duty::aborted) __trap();
   }
 }
 
@@ -45,13 +46,13 @@ __global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid
       __cvta_shared_to_generic(__shfl_sync(all_lanes, static_cast<u32>(__cvta_generic_to_shared(scratch)), 0));
   const station<kernel_team> at{team, *static_cast<kernel_team::space_type*>(base), home, blockIdx.x};
   if (at.index < home.workers) {
-    serve<worker<Program, kernel_team>>(at);
+    serve<worker_for<Program, kernel_team>>(at);
   } else if (at.index < home.workers + home.importers) {
     serve<importer<kernel_team>>(at);
   } else if (at.index < home.warden()) {
     serve<exporter<kernel_team>>(at);
   } else if (team.leads()) {
-    keep_watch(home);
+    keep_watch<std::conditional_t<Program::has_clock, timekeeper, no_timekeeper>>(home);
   }
 }
 

@@ -45,7 +45,8 @@ MAILWARP_RARE inline void report_failure(courier out, const char* reason) {
 }
 
 /// `reason` is null unless the actor failed.
-MAILWARP_RARE inline void send_down(courier out, watch order, handle who, const char* reason) {
+template <class Courier>
+MAILWARP_RARE void send_down(Courier out, watch order, handle who, const char* reason) {
   down notice;
   notice.who = who;
   notice.tag = order.tag;
@@ -56,12 +57,14 @@ MAILWARP_RARE inline void send_down(courier out, watch order, handle who, const 
 }
 
 /// Tells the watchers of an actor that has ended. Returns whether one of them supervises it.
-MAILWARP_RARE inline bool tell_watchers(courier out, control& ended, handle who, const char* reason) {
+template <class Courier>
+MAILWARP_RARE bool tell_watchers(Courier out, control& ended, handle who, const char* reason) {
   bool is_supervised = false;
   while (watcher* const each = ended.watchers) {
     ended.watchers = each->next;
     is_supervised |= each->order.how == watching::supervises;
     send_down(out, each->order, who, reason);
+    if constexpr (!std::is_same_v<Courier, courier>) ++out.number;
     heap::discard(each);
   }
   return is_supervised;
@@ -77,12 +80,18 @@ MAILWARP_RARE inline void stash_message(heap blocks, control& owner, const word*
   owner.last_stashed = added;
 }
 
+inline constexpr u32 whole_stash = ~0U;
+
 /// What was stashed is older than what is still to be replayed, and so goes before it.
-MAILWARP_INLINE void replay_stash(control& owner) {
-  if (owner.first_stashed == nullptr) return;
-  owner.last_stashed->next = owner.replay;
-  owner.replay = owner.first_stashed;
-  owner.first_stashed = nullptr;
+MAILWARP_INLINE void replay_stash(control& owner, u32 most = whole_stash) {
+  stashed* const first = owner.first_stashed;
+  if (first == nullptr || most == 0) return;
+  stashed* last = most == whole_stash ? owner.last_stashed : first;
+  MAILWARP_NO_UNROLL
+  for (; most != whole_stash && most > 1 && last->next != nullptr; --most) last = last->next;
+  owner.first_stashed = most == whole_stash ? nullptr : last->next;
+  last->next = owner.replay;
+  owner.replay = first;
 }
 
 }  // namespace mailwarp::detail

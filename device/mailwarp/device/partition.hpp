@@ -4,6 +4,7 @@
 // The bins are: one per worker, then one per exporter, then one for the host, then a worker's own racks.
 #pragma once
 
+#include <mailwarp/device/clock.hpp>
 #include <mailwarp/device/directory.hpp>
 #include <mailwarp/device/inbox.hpp>
 
@@ -16,12 +17,12 @@ MAILWARP_INLINE u64 culprit(handle receiver) { return u64{receiver.id} << 32 | r
 
 /// What a handler ran out of, as flags beside a culprit.
 struct shortage {
+  static constexpr u64 of_events = 1U << 28;
   static constexpr u64 of_mail = 1U << 29;
   static constexpr u64 of_heap = 1U << 30;
   static constexpr u64 of_ids = 1U << 31;
+  static constexpr u64 all = of_events | of_mail | of_heap | of_ids;
 };
-
-inline constexpr u64 never = ~u64{0};
 
 /// A link's counts of words, in host memory. Each is written from one side, and only grows.
 struct link_counts {
@@ -116,6 +117,8 @@ struct arrears {
   static constexpr u32 timers_due = 16;
   static constexpr u32 bundles = 32;  ///< The inbox may start with a message for a whole bundle.
   static constexpr u32 racking = 64;
+  static constexpr u32 unfiled = 128;  ///< Some piles found no page.
+  static constexpr u32 in_window = 256;
 };
 
 inline constexpr u32 rack_count = 8;
@@ -166,6 +169,7 @@ struct partition_view {
   u32 launch;
   u64 slice_ns;
   u64 idle_ns;
+  clock_view clock;
 
   [[nodiscard]] MAILWARP_INLINE u32 host_bin() const { return workers + exporters; }
   [[nodiscard]] MAILWARP_INLINE u32 warden() const { return workers + importers + exporters; }

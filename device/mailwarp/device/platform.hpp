@@ -56,6 +56,26 @@ MAILWARP_INLINE system_atomic<T> system_wide(T& value) {
   return system_atomic<T>(value);
 }
 
+/// A relaxed atomic minimum.
+MAILWARP_INLINE void lower_partition_wide(u64& place, u64 value) {
+#ifdef __CUDA_ARCH__
+  atomicMin(reinterpret_cast<unsigned long long*>(&place), value);
+#else
+  for (u64 seen = ~u64{0};
+       value < seen && !partition_wide(place).compare_exchange_weak(seen, value, memory_order_relaxed);) {
+  }
+#endif
+}
+
+/// Of a value that is not 0.
+MAILWARP_INLINE u32 leading_zeros(u64 value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<u32>(__clzll(static_cast<long long>(value)));
+#else
+  return static_cast<u32>(__builtin_clzll(value));
+#endif
+}
+
 /// The unit of mail. The top bit of its tag is the lap: see inbox.hpp.
 struct alignas(16) word {
   static constexpr u32 lap_shift = 31;

@@ -48,6 +48,8 @@ class poster {
     return {at_.home, at_.index, sender_, at_.space.has_spilled};
   }
 
+  [[nodiscard]] MAILWARP_INLINE courier way_to_watchers() { return slow_way(); }
+
   template <u32 Words>
   MAILWARP_INLINE void post(envelope<Words> mail) {
     auto& space = at_.space;

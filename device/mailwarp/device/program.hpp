@@ -103,6 +103,16 @@ struct program
     : program_of<join<messages<Declared...>, messages_if<(can_travel<Declared> || ...), nursery<Declared...>>>,
                  messages<Declared...>> {
   static_assert((check_actor<Declared>() && ...));
+  static constexpr bool has_clock = false;
+};
+
+/// The same in virtual time.
+template <class... Declared>
+struct timed_program : program<Declared...> {
+  static_assert(!program<Declared...>::has_timers,
+                "mailwarp: a simulation has no wall-clock timers; drop mw::timers, and give cx.send_after ticks");
+  static constexpr bool has_clock = true;
+  static constexpr bool has_heap = true;
 };
 
 /// What the round needs to know of the messages in a list, by handler id.

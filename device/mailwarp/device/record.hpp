@@ -1,9 +1,9 @@
-// An actor's record: its state, then what its features need, then its memory. Also the handlers that
-// features add to those that an actor declares.
+// An actor's record: its state, then what its features need, in a simulation its identity, and then its
+// memory. Also the handlers that features add to those that an actor declares.
 #pragma once
 
 #include <mailwarp/actor/features.hpp>
-#include <mailwarp/device/envelope.hpp>
+#include <mailwarp/device/event.hpp>
 
 namespace mailwarp::detail {
 
@@ -42,10 +42,18 @@ MAILWARP_INLINE constexpr std::size_t round_up(std::size_t bytes, std::size_t un
 template <class A>
 inline constexpr std::size_t control_offset = round_up(sizeof(A), alignof(control));
 
-/// Without the memory.
+/// The state and the control.
 template <class A>
-inline constexpr std::size_t record_bytes =
+inline constexpr std::size_t untimed_record_bytes =
     control_bytes<A> == 0 ? sizeof(A) : round_up(control_offset<A> + control_bytes<A>, alignof(A));
+
+template <class A>
+inline constexpr std::size_t identity_offset = round_up(untimed_record_bytes<A>, alignof(identity));
+
+/// Without the memory.
+template <class Program, class A>
+inline constexpr std::size_t record_bytes =
+    Program::has_clock ? round_up(identity_offset<A> + sizeof(identity), alignof(A)) : untimed_record_bytes<A>;
 
 MAILWARP_INLINE constexpr std::size_t memory_offset(std::size_t record_size) { return round_up(record_size, 16); }
 

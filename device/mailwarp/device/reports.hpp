@@ -11,6 +11,14 @@ struct fault_report {
   char text[120];
 };
 
+/// Tells the host of an event that was too soon, or too late, to be sent.
+struct bad_delay {
+  handle sender;
+  handle receiver;
+  u64 now;
+  u64 delay;
+};
+
 /// What `cx.log` sends to the host.
 struct log_line {
   static constexpr u32 max_values = 8;

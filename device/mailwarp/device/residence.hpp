@@ -6,7 +6,7 @@
 
 namespace mailwarp::detail {
 
-template <class Actor>
+template <class Program, class Actor>
 struct residence {
   MAILWARP_INLINE residence(const partition_view& home, u32 actor_id) : id(actor_id) {
     if constexpr (is_nursery<Actor>) return;
@@ -25,7 +25,11 @@ struct residence {
   [[nodiscard]] MAILWARP_INLINE control& controls() const {
     return *pointer_to<control>(record + control_offset<Actor>);
   }
-  [[nodiscard]] MAILWARP_INLINE u64 memory() const { return record + memory_offset(record_bytes<Actor>); }
+  /// Only in a simulation.
+  [[nodiscard]] MAILWARP_INLINE identity& stored_identity() const {
+    return *in_main_memory(pointer_to<identity>(record + identity_offset<Actor>));
+  }
+  [[nodiscard]] MAILWARP_INLINE u64 memory() const { return record + memory_offset(record_bytes<Program, Actor>); }
   [[nodiscard]] MAILWARP_INLINE u32 memory_bytes() const {
     return owner != nullptr ? controls().memory_bytes : host_memory_bytes;
   }

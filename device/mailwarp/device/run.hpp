@@ -97,20 +97,20 @@ class runner {
 
   template <class Actor>
   MAILWARP_INLINE u32 run_actor(u32 first) {
-    const residence<Actor> home(at_.home, target_of(at_.space.slots[first]));
+    const residence<Program, Actor> home(at_.home, target_of(at_.space.slots[first]));
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     vitals life;
     if constexpr (has_feature<Actor, life_cycle>) life.now = lanes.once([&] { return home.life(); });
     u32 left = none;
     if constexpr (std::is_empty_v<Actor>) {
       Actor stateless = blank<Actor>();
-      left = run_chain(stateless, home, life, first);
+      left = run_mail(stateless, home, life, first);
     } else if constexpr (!warp_actor<Actor> && sizeof(Actor) > largest_copied_state) {
-      left = run_chain(home.state(), home, life, first);
+      left = run_mail(home.state(), home, life, first);
     } else {
       const Actor before = home.state();
       Actor copy = before;
-      left = run_chain(copy, home, life, first);
+      left = run_mail(copy, home, life, first);
       if (!has_feature<Actor, life_cycle> || life.has_run)
         lanes.each(1, [&](u32) { store_changes(home.state(), before, copy); });
     }
@@ -125,7 +125,66 @@ class runner {
   }
 
   template <class Actor>
-  MAILWARP_INLINE u32 run_chain(Actor& self, const residence<Actor>& home, vitals& life, u32 i) {
+  MAILWARP_INLINE u32 run_mail(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 first) {
+    if constexpr (Program::has_clock) {
+      return run_events(self, home, life, first);
+    } else {
+      return run_chain(self, home, life, first);
+    }
+  }
+
+  /// Merges the chain with the events that the actor has scheduled for itself within the window.
+  template <class Actor>
+  MAILWARP_INLINE u32 run_events(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 i) {
+    const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
+    const bool has_more_batches = at_.space.events.actor_goes_on;
+    identity me{};
+    const bool has_record = !is_nursery<Actor> && (life.now & control::stopped) == 0;  // Or it may be another's.
+    if (has_record) me = home.stored_identity();
+    const identity before = me;
+    for (ticks now = 0;;) {
+      stashed* replayed = nullptr;
+      if constexpr (has_feature<Actor, stash>) replayed = has_record ? pop_replay(home) : nullptr;
+      own_event* own = nullptr;
+      // An actor that has ended refuses its own events now, since its record is about to be reused.
+      if (replayed == nullptr && (!stopped_ || life.has_ended)) {
+        const bool takes_any = life.has_ended || (i == none && !has_more_batches);
+        own = lanes.once([&] { return take_own_event(me, takes_any, i != none ? at_.space.slots + i : nullptr); });
+      }
+      const bool is_chained = replayed == nullptr && own == nullptr;
+      if (is_chained && (i == none || stopped_)) break;
+      const bool is_late = deadline_.passed();
+      const u32 slot = i;
+      if (is_chained) i = at_.space.next[i];
+
+      const word* const event = own != nullptr ? own->message() : is_chained ? at_.space.slots + slot : nullptr;
+      const word* const words = replayed != nullptr ? replayed->message() : event + stamp_words;
+      const word first = replayed != nullptr ? *words : first_word_of(event);
+      if (replayed == nullptr) now = time_of(event);
+      const bool is_itself = !is_nursery<Actor> && (!has_feature<Actor, life_cycle> || replayed != nullptr ||
+                                                    life.is_alive(receiver_in(first)));
+      identity acting =
+          is_itself ? me : identity::standing_in(stamp_of(event), home.id - home.group.first, at_.home.clock.seed);
+      run_message(self, home, life, {first, words, true, replayed != nullptr}, slot, false,
+                  moment{now, acting, is_chained ? length_of(*event) : 0});
+      if (is_itself) me = acting;
+      if (!is_chained) lanes.each(1, [&](u32) { heap::discard(own != nullptr ? static_cast<block*>(own) : replayed); });
+      stopped_ |= lanes.any(is_late);
+    }
+    if (!has_record || (has_feature<Actor, life_cycle> && !life.has_run && before.soon.first() == nullptr)) return i;
+    lanes.each(1, [&](u32) {
+      // Without a chain, nothing would make the actor run again. Its first own event does, by coming as mail.
+      if (own_event* const own = take_own_event(me, i == none && !has_more_batches, nullptr)) {
+        courier{at_.home, at_.index, receiver_in(*own->message()), at_.space.has_spilled}.send_words(own->message());
+        heap::discard(own);
+      }
+      store_changes(home.stored_identity(), before, me);
+    });
+    return i;
+  }
+
+  template <class Actor>
+  MAILWARP_INLINE u32 run_chain(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 i) {
     constexpr bool is_plain = control_bytes<Actor> == 0 && !warp_actor<Actor> && !is_nursery<Actor>;
     if constexpr (Team::tunes_long_chains && is_plain) {
       if (crowded_) return run_long_chain(self, home, life, i);
@@ -150,7 +209,7 @@ class runner {
 
   /// Fetches each message during the handler before it, since a lane that runs alone waits for every load.
   template <class Actor>
-  MAILWARP_INLINE u32 run_long_chain(Actor& self, const residence<Actor>& home, vitals& life, u32 i) {
+  MAILWARP_INLINE u32 run_long_chain(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 i) {
     word first = at_.space.slots[i];
     u32 next = at_.space.next[i];
     do {
@@ -169,13 +228,13 @@ class runner {
     return i;
   }
 
-  template <class Actor>
-  MAILWARP_INLINE void run_message(Actor& self, const residence<Actor>& home, vitals& life, delivery mail, u32 slot,
-                                   bool defers) {
+  template <class Actor, class... Moment>
+  MAILWARP_INLINE void run_message(Actor& self, const residence<Program, Actor>& home, vitals& life, delivery mail,
+                                   u32 slot, bool defers, const Moment&... when) {
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     const handle receiver{home.id, receiver_in(mail.first).key};
     fault_report failure;
-    context<Program, Actor, Team> cx({at_, receiver, slot, defers, life.has_spilled}, lanes, home, failure);
+    context<Program, Actor, Team> cx({at_, receiver, slot, defers, life.has_spilled, when...}, lanes, home, failure);
     if constexpr (has_feature<Actor, life_cycle>) {
       mail.is_alive = life.is_alive(receiver);
       life.has_run |= mail.is_alive;
@@ -206,9 +265,14 @@ class runner {
 
   /// The next message that was unstashed, which goes before the one in slot `i`.
   template <class Actor>
-  MAILWARP_INLINE stashed* take_replay(const residence<Actor>& home, const vitals& life, u32 i) {
+  MAILWARP_INLINE stashed* take_replay(const residence<Program, Actor>& home, const vitals& life, u32 i) {
     if (!has_feature<Actor, stash> || !(life.has_ended || life.is_alive(receiver_in(at_.space.slots[i]))))
       return nullptr;
+    return pop_replay(home);
+  }
+
+  template <class Actor>
+  MAILWARP_INLINE stashed* pop_replay(const residence<Program, Actor>& home) {
     return at_.team.template lanes<lanes_of<Actor>>().once([&] {
       stashed* const first = home.controls().replay;
       if (first != nullptr) home.controls().replay = first->next;

@@ -63,10 +63,7 @@ struct station {
     team.sync();
     if (team.leads()) {
       home.ledgers[index] = space.books;
-      auto next_due = partition_wide(home.counters->next_due);
-      for (u64 due = never; space.books.next_due < due &&
-                            !next_due.compare_exchange_weak(due, space.books.next_due, memory_order_relaxed);) {
-      }
+      if (space.books.next_due != never) lower_partition_wide(home.counters->next_due, space.books.next_due);
       // Pairs with the warden's acquire.
       partition_wide(home.counters->departed).fetch_add(1, memory_order_release);
     }

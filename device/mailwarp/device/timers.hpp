@@ -6,6 +6,7 @@
 #pragma once
 
 #include <mailwarp/device/heap.hpp>
+#include <mailwarp/device/pairing_heap.hpp>
 
 namespace mailwarp::detail {
 
@@ -17,7 +18,7 @@ struct alignas(16) timer_node : block {
   u64 period;
   timer_node* child;
   timer_node* sibling;
-  timer_node* before;  ///< The parent of a first child, or the sibling before.
+  timer_node* before;
   timer_node* branches[2];
   control* owner_control;
   u32 number;
@@ -25,57 +26,16 @@ struct alignas(16) timer_node : block {
   bool guards_request;  ///< It stays in the tree until its response or its timeout has been handled.
 
   [[nodiscard]] MAILWARP_INLINE word* message() { return reinterpret_cast<word*>(this + 1); }
+  [[nodiscard]] MAILWARP_INLINE bool precedes(const timer_node& other) const {
+    return due != other.due ? due < other.due : static_cast<i32>(number - other.number) < 0;
+  }
 };
 
-class timer_queue {
+class timer_queue : public pairing_heap<timer_node> {
  public:
   [[nodiscard]] MAILWARP_INLINE u32& lock() { return lock_; }
-  [[nodiscard]] MAILWARP_INLINE timer_node* first() const { return root_; }
-
-  MAILWARP_INLINE void insert(timer_node* node) {
-    node->child = node->sibling = node->before = nullptr;
-    root_ = meld(root_, node);
-  }
-
-  MAILWARP_INLINE void remove(timer_node* node) {
-    if (node == root_) {
-      root_ = nullptr;
-    } else {
-      (node->before->child == node ? node->before->child : node->before->sibling) = node->sibling;
-      if (node->sibling != nullptr) node->sibling->before = node->before;
-    }
-    // Meld the children in pairs, and then the pairs from last to first.
-    timer_node* pairs = nullptr;
-    for (timer_node* one = node->child; one != nullptr;) {
-      timer_node* const other = one->sibling;
-      timer_node* const rest = other != nullptr ? other->sibling : nullptr;
-      timer_node* const pair = meld(one, other);
-      pair->sibling = pairs;
-      pairs = pair;
-      one = rest;
-    }
-    while (pairs != nullptr) {
-      timer_node* const rest = pairs->sibling;
-      root_ = meld(root_, pairs);
-      pairs = rest;
-    }
-  }
 
  private:
-  MAILWARP_INLINE static timer_node* meld(timer_node* one, timer_node* other) {
-    if (one == nullptr || other == nullptr) return one != nullptr ? one : other;
-    const bool in_order =
-        one->due != other->due ? one->due < other->due : static_cast<i32>(one->number - other->number) < 0;
-    timer_node* const top = in_order ? one : other;
-    timer_node* const below = in_order ? other : one;
-    below->sibling = top->child;
-    below->before = top;
-    if (top->child != nullptr) top->child->before = below;
-    top->child = below;
-    return top;
-  }
-
-  timer_node* root_;
   u32 lock_;
 };
 

@@ -1,38 +1,41 @@
 // One thread that tells the host when the partition is quiet, and tells the stations when to leave.
 #pragma once
 
-#include <mailwarp/device/partition.hpp>
+#include <mailwarp/device/timekeeper.hpp>
 
 namespace mailwarp::detail {
 
+enum class duty : u8 { on_duty, ended, aborted };
+
+template <class Clock>
 class warden {
  public:
-  enum class state : u8 { on_duty, ended, aborted };
-
-  MAILWARP_FN explicit warden(const partition_view& home) : home_(home), start_(now_ns()), last_busy_(start_) {
+  MAILWARP_FN explicit warden(const partition_view& home)
+      : home_(home), clock_(home), start_(now_ns()), last_busy_(start_) {
     system_wide(home.signals->started).store(home.launch, memory_order_relaxed);
   }
 
-  MAILWARP_FN state step() {
+  MAILWARP_FN duty step() {
     partition_counters& counters = *home_.counters;
     partition_signals& signals = *home_.signals;
     const bool all_left = dismissed_ && partition_wide(counters.departed).load(memory_order_acquire) == home_.warden();
     const u64 now = now_ns();
     if (report()) last_busy_ = now;
     if (all_left) {
+      clock_.leave();
       partition_wide(counters.departed).store(0, memory_order_relaxed);
       const u64 due = partition_wide(counters.next_due).exchange(never, memory_order_relaxed);
       system_wide(signals.timer_in).store(due == never ? never : due - lesser(due, now), memory_order_relaxed);
       // Pairs with the host's acquire, after which the partition's memory is the host's.
       system_wide(signals.ended).store(home_.launch, memory_order_release);
-      return state::ended;
+      return duty::ended;
     }
-    if (dismissed_) return is_this_launch(signals.abort) ? state::aborted : state::on_duty;
+    if (dismissed_) return is_this_launch(signals.abort) ? duty::aborted : duty::on_duty;
     const bool may_look = ++steps_ % 8 == 0;  // The host's memory is slow to reach, and busy with mail.
-    dismissed_ =
-        (may_look && is_this_launch(signals.stop)) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
+    dismissed_ = clock_.has_ended_step() || (may_look && is_this_launch(signals.stop)) ||
+                 now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
     if (dismissed_) partition_wide(counters.leave).store(home_.launch, memory_order_relaxed);
-    return state::on_duty;
+    return duty::on_duty;
   }
 
  private:
@@ -50,6 +53,7 @@ class warden {
       system_wide(home_.signals->shortage).store(lost, memory_order_relaxed);
       return true;
     }
+    if (quiet && clock_.advance(imported)) return true;
     if (quiet && imported == reported_) return false;
     if (quiet) {
       reported_ = imported;
@@ -59,6 +63,7 @@ class warden {
   }
 
   const partition_view& home_;
+  [[no_unique_address]] Clock clock_;
   u64 start_;
   u64 last_busy_;
   u64 reported_ = ~u64{0};

@@ -4,20 +4,24 @@
 // instructions and registers on messages.
 #pragma once
 
-#include <mailwarp/device/expand.hpp>
-#include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/group.hpp>
-#include <mailwarp/device/label.hpp>
 #include <mailwarp/device/racks.hpp>
 #include <mailwarp/device/run.hpp>
+#include <mailwarp/device/worker_base.hpp>
 
 namespace mailwarp::detail {
 
 template <class Program, class Team>
-class worker {
+class worker : worker_base<Team> {
+  using base = worker_base<Team>;
+  using base::at_;
+  using base::handled_;
+  using base::owe;
+  using base::space_;
+
  public:
   /// After `at.enter()`, and before a barrier.
-  MAILWARP_INLINE explicit worker(const station<Team>& at) : at_(at), space_(at.space) {
+  MAILWARP_INLINE explicit worker(const station<Team>& at) : base(at) {
     if (at.team.leads()) plan_round();
   }
 
@@ -25,7 +29,7 @@ class worker {
   MAILWARP_INLINE bool step() {
     const round_plan plan = space_.plan;
     bool crowded = false;
-    if ((plan.arrears & unfinished) == 0) {
+    if ((plan.arrears & base::unfinished) == 0) {
       if ((plan.arrears & arrears::page_ended) != 0) return turn_page();
       if constexpr (Program::has_timers) {
         if ((plan.arrears & arrears::timers_due) != 0) return fire_timers();
@@ -40,7 +44,7 @@ class worker {
     const bool is_retry = (plan.arrears & arrears::unsent) != 0;
     const bool runs = (plan.arrears & (arrears::unsent | arrears::spilled)) == 0;
     const bool is_left = runs && runner<Program, Team>(at_, handled_, crowded).run();
-    const u32 used = runs ? slots_in_use() : is_retry ? space_.kept : drain_spill(plan);
+    const u32 used = runs ? base::slots_in_use() : is_retry ? space_.kept : base::drain_spill(plan.arrears);
     if (crowded) label_pending(at_, 0, used, slot_bits, by_directory{at_.home.actors});
     if constexpr (messages_of<Program>::any_combines) {
       if (runs && used >= least_to_combine) combine(plan, used);
@@ -60,19 +64,13 @@ class worker {
 
  private:
   using space_type = typename Team::space_type;
-  static constexpr u32 unfinished = arrears::unsent | arrears::spilled | arrears::unrun;
   static constexpr u32 least_to_combine = 128;
   static constexpr u32 slot_bits = 11;
   static_assert(space_type::batch <= 1U << slot_bits);
 
   MAILWARP_INLINE bool flush(u32 used, bool is_retry, bool has_run, bool is_left) {
-    const bool sent = flusher(at_).flush(used, is_retry, [&] { close_round(used, has_run, is_left); });
-    if (at_.team.leads()) {
-      space_.posted = space_.batch_end;
-      owe(arrears::unsent, !sent);
-      space_.plan.arrears = static_cast<u16>(space_.books.arrears);
-    }
-    return sent;
+    return base::flush(used, is_retry, has_run, is_left,
+                       [&] { fit_batch(space_.batch_end, space_.posted > at_.home.outbox_words); });
   }
 
   /// Returns the gap, before which the batch lies.
@@ -153,10 +151,6 @@ class worker {
     return true;
   }
 
-  [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const {
-    return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted;
-  }
-
   /// A search that finds little is not repeated for some rounds.
   MAILWARP_INLINE void combine(const round_plan& plan, u32 used) const {
     constexpr u32 rounds_of_pause = 8;
@@ -185,19 +179,7 @@ class worker {
     return flush(got.words, false, false, false);
   }
 
-  /// Moves spilled words behind any unrun messages, and returns where they end.
-  MAILWARP_INLINE u32 drain_spill(const round_plan& plan) {
-    const u32 begin = (plan.arrears & arrears::unrun) != 0 ? space_.batch_end : 0;
-    const u32 end = begin + take_spilled(at_, begin);
-    label_in_order(at_, begin, end);
-    return end;
-  }
-
   // The rest is for the leader.
-
-  MAILWARP_INLINE void owe(u32 flag, bool owed) const {
-    space_.books.arrears = owed ? space_.books.arrears | flag : space_.books.arrears & ~flag;
-  }
 
   MAILWARP_INLINE void note_receipt(receipt got) const {
     space_.received = space_.batch_end = space_.posted = got.words;
@@ -226,18 +208,6 @@ class worker {
     plan_round();
   }
 
-  MAILWARP_INLINE void close_round(u32 used, bool has_run, bool is_left) const {
-    const u32 received = space_.received;
-    if (has_run) {
-      owe(arrears::unrun, is_left);
-      owe(arrears::spilled, space_.has_spilled != 0);
-      if (!is_left) space_.front_runs = space_.back_runs = 0;
-      if (received != 0) fit_batch(space_.batch_end, space_.posted > at_.home.outbox_words);
-    }
-    space_.received = space_.has_spilled = 0;
-    at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);
-  }
-
   /// Spilling is slow, so batches shrink until their sends just fit.
   MAILWARP_INLINE void fit_batch(u32 received, bool has_overflowed) const {
     const u32 room = at_.home.outbox_words;
@@ -263,10 +233,6 @@ class worker {
                    space_.books.opens_rack};
     space_.books.opens_rack = false;
   }
-
-  station<Team> at_;
-  space_type& space_;
-  u32 handled_ = 0;  // By this member of the team, in this launch.
 };
 
 }  // namespace mailwarp::detail

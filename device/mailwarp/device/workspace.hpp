@@ -91,7 +91,7 @@ struct workspace {
   };
 
   u16 next[Batch];  ///< The next message for the same actor.
-  u16 runs[Batch];  ///< Each actor's first unrun message. Filled from both ends: see group.hpp.
+  u16 runs[Batch];  ///< Each actor's first unrun message. Filled from both ends: see chain_lists.hpp.
 
   u64 bin_slots[max_bins];  ///< The reserved address, below the bin's start in `by_bin`.
   u32 bin_sizes[max_bins];  ///< All zero unless the outbox holds mail.
@@ -118,6 +118,8 @@ struct workspace {
   u32 received;
   u32 combining_pause;  ///< Rounds until the outbox is next searched for messages to combine.
   u32 combined_before;
+
+  agenda events;  ///< Only in a simulation.
 };
 
 /// The largest batch that leaves room for the blocks, and some cache, on a card of this architecture.

@@ -17,6 +17,14 @@ struct record_range {
   bool is_memory;
 };
 
+/// When the messages of one call are due in a simulation.
+struct timing {
+  std::span<const ticks> times = {};  ///< One for each, or one for all. None means now.
+  priority rank = 0;
+  bool shares_number = false;  ///< They are one send to a group.
+  u64 number = 0;              ///< The first one's, among all that the host has sent.
+};
+
 class core {
  public:
   core(const core&) = delete;
@@ -50,8 +58,18 @@ class core {
 
   /// Throws unless each is a live receiver in this system.
   void check(std::span<const handle> receivers) const;
-  /// Sends messages, all of one length, to checked receivers.
-  void post(std::span<const word> words);
+  /// Before `count` messages are posted. In a simulation, it checks and completes their timing.
+  void schedule(timing& when, std::size_t count);
+  /// Sends messages, all of one length, to checked receivers. They begin with the `first` that was scheduled.
+  void post(std::span<const word> words, const timing& when, std::size_t first = 0);
+
+  // For a simulation.
+  [[nodiscard]] ticks now() const;
+  [[nodiscard]] std::optional<ticks> next_event_time() const;
+  bool step(std::optional<ticks> until, duration wall_limit);
+  void follow(cuda_stream stream);
+  /// Copies either `into` or `from` a buffer that may be on a card.
+  void transfer(record_range records, std::size_t width, void* into, const void* from);
 
   [[nodiscard]] u32 partition_of(handle receiver) const;
   [[nodiscard]] std::size_t memory_bytes(handle receiver) const;

@@ -3,11 +3,16 @@
 
 #include <chrono>
 #include <functional>
-#include <mailwarp/actor/config.hpp>
+#include <mailwarp/actor/features.hpp>
 #include <optional>
 #include <string_view>
 
+struct CUstream_st;
+
 namespace mailwarp {
+
+/// The same type as `cudaStream_t`.
+using cuda_stream = CUstream_st*;
 
 using duration = std::chrono::nanoseconds;
 inline constexpr duration forever = duration::max();
@@ -46,7 +51,14 @@ struct options {
   /// Takes each line from `cx.log`, on any thread, and must not call the system. By default lines go to stderr.
   std::function<void(std::string_view actor, std::string_view text)> log = {};
   duration stuck_after = std::chrono::seconds(30);  ///< When a handler that has not returned becomes an error.
+  u32 spare_sms = 0;            ///< On each card, the kernel leaves this many SMs' worth of room to the application.
+  std::size_t spare_bytes = 0;  ///< On each card, the system takes no memory that would leave less than this free.
   test_options testing = {};
+};
+
+struct clock_options {
+  ticks lookahead = 1;  ///< The least delay of an event from one actor to another.
+  u64 seed = 0;         ///< Of the actors' random streams.
 };
 
 /// Chooses the partition of each actor in a group.

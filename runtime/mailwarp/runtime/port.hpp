@@ -17,9 +17,12 @@ class port_queue;
 
 using word_sink = std::function<void(std::span<const word>)>;
 
+/// Whether a port in a simulation gets events, or only their messages.
+enum class stamps : u8 { dropped, kept };
+
 class untyped_port {
  public:
-  explicit untyped_port(const std::shared_ptr<engine>& system);
+  explicit untyped_port(const std::shared_ptr<engine>& system, stamps form = stamps::dropped);
   untyped_port(untyped_port&&) noexcept = default;
   untyped_port& operator=(untyped_port&& other) noexcept;
   ~untyped_port();
@@ -35,16 +38,25 @@ class untyped_port {
   std::shared_ptr<port_queue> queue_;
 };
 
+template <class M>
+class port_base {
+ public:
+  explicit port_base(untyped_port queue) : queue_(std::move(queue)) { check_sendable<M>(); }
+
+  [[nodiscard]] mailwarp::address<M> address() const { return mailwarp::address<M>(queue_.name()); }
+  operator mailwarp::address<M>() const { return address(); }
+
+ protected:
+  untyped_port queue_;
+};
+
 }  // namespace detail
 
 /// Actors send to a port through its `address`. Many threads may receive from it at once.
 template <class M>
-class port {
+class port : public detail::port_base<M> {
  public:
-  explicit port(detail::untyped_port queue) : queue_(std::move(queue)) { detail::check_sendable<M>(); }
-
-  [[nodiscard]] mailwarp::address<M> address() const { return mailwarp::address<M>(queue_.name()); }
-  operator mailwarp::address<M>() const { return address(); }
+  using detail::port_base<M>::port_base;
 
   /// Waits for a message. Throws `errc::unanswered` once the system has been idle for a second without one.
   [[nodiscard]] M receive() const { return *try_receive(forever); }  // NOLINT(bugprone-unchecked-optional-access)
@@ -72,7 +84,7 @@ class port {
 
  private:
   using codec = detail::codec<M>;
-  detail::untyped_port queue_;
+  using detail::port_base<M>::queue_;
 };
 
 }  // namespace mailwarp

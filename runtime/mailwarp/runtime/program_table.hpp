@@ -21,6 +21,9 @@ struct actor_type {
   u32 state_bytes;
   u32 record_bytes;
   u32 control_offset;
+  u32 identity_offset;
+
+  [[nodiscard]] bool has_handler(u32 handler) const { return handler - first_handler < accepts.size(); }
 };
 
 using device_list = std::vector<std::unique_ptr<device>>;
@@ -32,6 +35,7 @@ struct program_features {
   bool has_heap = false;
   bool has_timers = false;
   u32 spawnable_types = 0;
+  std::optional<clock_options> clock;  ///< Of a simulation.
 };
 
 struct program_table {

@@ -34,6 +34,7 @@ struct statistics {
   u64 spawned = 0;       ///< By handlers.
   u64 stopped = 0;
   u64 faults = 0;
+  u64 windows = 0;  ///< Of virtual time.
   std::vector<partition_statistics> partitions;
   std::vector<route_statistics> routes;
 };

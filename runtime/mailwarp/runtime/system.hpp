@@ -1,10 +1,11 @@
-// `mw::system<Actors...>`: a runtime, and the code of its handlers for the CPU and, under nvcc, the GPU.
+// `mw::system<Actors...>` and `mw::simulation<Actors...>`: a runtime, and the code of its handlers for the CPU
+// and, under nvcc, the GPU.
 #pragma once
 
+#include <mailwarp/device/event_worker.hpp>
 #include <mailwarp/device/host_station.hpp>
 #include <mailwarp/device/program.hpp>
-#include <mailwarp/device/worker.hpp>
-#include <mailwarp/runtime.hpp>
+#include <mailwarp/simulator.hpp>
 
 // The namespace differs so that a program with both kinds of file cannot link the wrong constructor.
 #ifdef __CUDACC__
@@ -14,6 +15,31 @@
 #define MAILWARP_SYSTEM_NAMESPACE cpu_only
 #endif
 
+namespace mailwarp::detail {
+inline namespace MAILWARP_SYSTEM_NAMESPACE {
+
+template <class Program, class A, class... Messages>
+actor_type describe_type(messages<Messages...> /*handled*/) {
+  return {typeid(A),         {typeid(Messages)...},    Program::template first_handler<A>,
+          sizeof(A),         record_bytes<Program, A>, control_offset<A>,
+          identity_offset<A>};
+}
+
+template <class Program, class... All>
+program_table make_table(messages<All...> /*types*/, const std::optional<clock_options>& clock) {
+  program_table result{{describe_type<Program, All>(handlers_of<All>{})...},
+                       {Program::has_heap, Program::has_timers, Program::spawnable::size, clock}};
+  result.make_cpu_worker = make_host_station<worker_for<Program, host_team>>;
+#ifdef __CUDACC__
+  result.kernel = reinterpret_cast<const void*>(resident_kernel<Program>);
+  result.open_cuda = open_cuda_devices;
+#endif
+  return result;
+}
+
+}  // namespace MAILWARP_SYSTEM_NAMESPACE
+}  // namespace mailwarp::detail
+
 namespace mailwarp {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace MAILWARP_SYSTEM_NAMESPACE {
 
@@ -21,30 +47,26 @@ inline namespace MAILWARP_SYSTEM_NAMESPACE {
 template <class... Actors>
 class system final : public runtime {
  public:
-  explicit system(const options& settings = {}) : runtime(table(typename program::actors{}), settings) {
+  explicit system(const options& settings = {})
+      : runtime(detail::make_table<program>(typename program::actors{}, std::nullopt), settings) {
     spawn_singletons(typename program::singletons{});
   }
 
  private:
   using program = detail::program<Actors...>;
+};
 
-  template <class A, class... Messages>
-  static detail::actor_type describe(messages<Messages...> /*handled*/) {
-    return {typeid(A), {typeid(Messages)...},   program::template first_handler<A>,
-            sizeof(A), detail::record_bytes<A>, detail::control_offset<A>};
+/// A system in virtual time.
+template <class... Actors>
+class simulation final : public simulator {
+ public:
+  explicit simulation(const clock_options& clock = {}, const options& settings = {})
+      : simulator(detail::make_table<program>(typename program::actors{}, clock), settings) {
+    spawn_singletons(typename program::singletons{});
   }
 
-  template <class... All>
-  static detail::program_table table(messages<All...> /*types*/) {
-    detail::program_table result{{describe<All>(detail::handlers_of<All>{})...},
-                                 {program::has_heap, program::has_timers, program::spawnable::size}};
-    result.make_cpu_worker = detail::make_host_station<detail::worker<program, detail::host_team>>;
-#ifdef __CUDACC__
-    result.kernel = reinterpret_cast<const void*>(detail::resident_kernel<program>);
-    result.open_cuda = detail::open_cuda_devices;
-#endif
-    return result;
-  }
+ private:
+  using program = detail::timed_program<Actors...>;
 };
 
 }  // namespace MAILWARP_SYSTEM_NAMESPACE

@@ -1,0 +1,120 @@
+#include "timeline.hpp"
+
+#include "engine.hpp"
+#include "text.hpp"
+
+namespace mailwarp::detail {
+
+std::optional<ticks> timeline::next_event_time() {
+  const std::scoped_lock lock(mutex_);
+  system_.mail.release(now_);  // Sorts what the host has sent to its own ports.
+  const ticks time = std::min(next_, system_.mail.held().earliest());
+  return time != end_of_time ? std::optional(time) : std::nullopt;
+}
+
+void timeline::check_time(ticks time) const {
+  if (is_mid_window_) reject("the wall-clock limit has stopped the simulation within a window; run on before sending");
+  if (time < now_) reject("time {} is in the past: the simulation is at {}", time, now());
+}
+
+void timeline::schedule(timing& when, std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  const ticks present = now_;
+  for (const ticks time : when.times.empty() ? std::span(&present, 1) : when.times) {
+    check_time(time);
+    if (time == end_of_time) reject("nothing can happen at mw::end_of_time");
+  }
+  when.number = std::exchange(sent_, sent_ + count);
+}
+
+void timeline::add(std::span<const word> words, const timing& when, std::size_t first) {
+  const std::scoped_lock lock(mutex_);
+  const u32 length = length_of(words[0]);
+  std::vector<word>& events = waiting_.at(stamp_words + length);
+  for (std::size_t at = 0, i = first; at < words.size(); at += length, ++i) {
+    const ticks time = when.times.empty() ? now() : when.times[std::min(i, when.times.size() - 1)];
+    check_time(time);                           // Another thread may have stepped.
+    std::array<word, max_message_words> event;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    write_event(event.data(), &words[at], length,
+                stamp::make(time, when.rank, host_sender, when.number + (when.shares_number ? 0 : i)));
+    if (target_of(words[at]) >= port_ids) {
+      next_ = std::min(next_, time);
+      events.insert(events.end(), event.begin(), event.begin() + stamp_words + length);
+    } else {
+      system_.mail.held().add({event.data(), stamp_words + length});
+    }
+  }
+}
+
+bool timeline::step(std::optional<ticks> until, duration wall_limit) {
+  interruption cause{wall_limit > std::chrono::years(100) ? clock::time_point::max() : clock::now() + wall_limit};
+  const std::scoped_lock lock(mutex_);
+  system_.errors.throw_if_failed();
+  const ticks goal = until.value_or(end_of_time);
+  if (goal < now_) reject("cannot run until {}: the simulation is at {}", goal, now());
+  if (is_mid_window_ || next_ < goal) {
+    post_waiting();
+    do {
+      if (!is_mid_window_) grant_windows(goal);
+      is_mid_window_ = !await_grant(cause);
+    } while (!is_mid_window_ && next_ < goal && !cause.is_due());
+    for (partition& each : system_.partitions) each.hold(true);
+  }
+  const bool has_arrived = !is_mid_window_ && next_ >= goal;
+  if (has_arrived) now_ = std::max(now(), until.value_or(0));
+  system_.mail.release(now_);
+  if (has_arrived && !until) {
+    now_ = std::max(now(), system_.mail.held().end());
+    system_.mail.release(now_);
+  }
+  if (cause.fault) throw error(*cause.fault);
+  return has_arrived;
+}
+
+void timeline::post_waiting() {
+  constexpr std::size_t events_at_once = 1024;
+  system_.actors.publish();
+  for (partition& each : system_.partitions) each.hold(false);
+  for (std::size_t length = 0; length < waiting_.size(); ++length) {
+    const std::vector<word> events = std::move(waiting_.at(length));
+    for (std::size_t at = 0; at < events.size(); at += events_at_once * length)
+      system_.post(std::span(events).subspan(at, std::min(events_at_once * length, events.size() - at)));
+  }
+  // One partition can count its imports instead, since no mail from others mingles with the host's.
+  if (system_.partitions.size() > 1 && !is_mid_window_) system_.wait_idle(forever);
+}
+
+void timeline::grant_windows(ticks until) {
+  const bool is_alone = system_.partitions.size() == 1;
+  for (partition& each : system_.partitions) {
+    each.halt_grants(false);
+    each.grant_windows(is_alone ? grant{next_, until, each.words_sent_here(), true}
+                                : grant{next_, window_end(next_, lookahead_, until), 0, false});
+  }
+}
+
+/// Returns false if it had to leave a window open.
+bool timeline::await_grant(interruption& cause) {
+  constexpr duration grace = std::chrono::milliseconds(250);
+  for (bool is_halting = false;;) {
+    const bool is_endless = cause.deadline == clock::time_point::max();
+    const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});
+    try {
+      if (system_.wait_idle(left)) break;
+    } catch (const error& failure) {
+      if (failure.code() != errc::handler_fault) throw;
+      if (!cause.fault) cause.fault = failure;
+    }
+    if (is_halting && left <= duration::zero()) return false;
+    is_halting = true;
+    for (partition& each : system_.partitions) each.halt_grants(true);
+  }
+  next_ = end_of_time;
+  for (const partition& each : system_.partitions) {
+    next_ = std::min(next_, each.clock_report().next);
+    now_ = each.clock_report().reached;
+  }
+  return true;
+}
+
+}  // namespace mailwarp::detail

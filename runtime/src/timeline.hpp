@@ -1,0 +1,54 @@
+// The host's side of virtual time: the clock, the events that wait for the next step, and the step itself.
+//
+// One partition is granted a whole step, and opens its windows by itself. Several are granted one window at a
+// time, since only the host can see that all mail between them has arrived.
+#pragma once
+
+#include <array>
+#include <mailwarp/runtime/core.hpp>
+#include <mutex>
+
+#include "device.hpp"
+
+namespace mailwarp::detail {
+
+class timeline {
+ public:
+  timeline(engine& system, const clock_options& clock) : system_(system), lookahead_(clock.lookahead) {}
+
+  [[nodiscard]] ticks now() const { return now_; }
+  [[nodiscard]] std::optional<ticks> next_event_time();
+
+  /// Checks the times of `count` messages, and numbers them.
+  void schedule(timing& when, std::size_t count);
+  /// Takes messages of one length, from the `first` of those that were scheduled.
+  void add(std::span<const word> words, const timing& when, std::size_t first);
+
+  /// Without `until`, until no event is left.
+  bool step(std::optional<ticks> until, duration wall_limit);
+
+ private:
+  /// What cuts one step short.
+  struct interruption {
+    clock::time_point deadline;
+    std::optional<error> fault = {};
+
+    [[nodiscard]] bool is_due() const { return fault || clock::now() >= deadline; }
+  };
+
+  void check_time(ticks time) const;
+  void post_waiting();
+  void grant_windows(ticks until);
+  [[nodiscard]] bool await_grant(interruption& cause);
+
+  engine& system_;
+  ticks lookahead_;
+  std::mutex mutex_;
+  std::atomic<ticks> now_ = 0;
+  ticks next_ = end_of_time;  // Among the partitions' events and those that wait here.
+  bool is_mid_window_ = false;
+  u64 sent_ = 0;
+  std::array<std::vector<word>, max_message_words + 1> waiting_;  // By length.
+};
+
+}  // namespace mailwarp::detail

@@ -1,0 +1,13 @@
+// Files that the user names. Both functions throw an error that names the file and the cause.
+#pragma once
+
+#include <fstream>
+#include <functional>
+#include <string>
+
+namespace samples {
+
+[[nodiscard]] std::ifstream open_to_read(const std::string& path);
+void write_file(const std::string& path, const std::function<void(std::ostream&)>& fill);
+
+}  // namespace samples

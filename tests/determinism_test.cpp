@@ -1,0 +1,106 @@
+// Simulations against a sequential one, on seeded models that are full of ties.
+#include <random>
+
+#include "fixture.hpp"
+#include "sequential.hpp"
+
+namespace test {
+namespace {
+
+struct game {
+  u32 pawns;
+  u32 openers;  ///< Before each step.
+  u32 fuel;
+  mw::clock_options clock;
+};
+
+template <class Pawn>
+void play(const game& rules, const mw::options& options) {
+  CAPTURE(rules.pawns);
+  CAPTURE(rules.clock.seed);
+  std::mt19937 random(static_cast<u32>(rules.clock.seed));
+  const auto below = [&](u64 count) { return static_cast<u32>(random() % count); };
+  const mw::ticks lookahead = rules.clock.lookahead;
+  const auto sim = make_simulation(rules.clock, options);
+  const auto port = sim->open_timed_port<sighting>();
+  const auto board =
+      sim->spawn_group(rules.pawns, Pawn{}, {.where = below(2) == 0 ? mw::placement::cyclic() : mw::placement{}});
+  sim->write(board, std::vector(rules.pawns, Pawn{board, port}));
+  sequential<Pawn> expected(rules.pawns, rules.clock);
+
+  for (u32 step = 0; step <= 4; ++step) {
+    for (u32 i = 0; i < rules.openers; ++i) {
+      const mw::ticks time = sim->now() + below(3) * lookahead;
+      const auto rank = static_cast<mw::priority>(below(2));
+      const u32 place = below(rules.pawns);
+      sim->send_at(time, board[place], move{rules.fuel, i}, rank);
+      expected.inject(time, place, {rules.fuel, i}, rank);
+    }
+    const mw::ticks until = step < 4 ? sim->now() + below(4 * lookahead) : mw::end_of_time;
+    CHECK(sim->run_until(until));
+    expected.run_until(until);
+    CHECK(sim->next_event_time().value_or(0) == expected.next_event_time().value_or(0));
+
+    CHECK(std::ranges::equal(port.drain(), std::exchange(expected.sightings, {}), [](auto found, auto foretold) {
+      return found.time == std::get<0>(foretold.first) && found.message.digest == foretold.second;
+    }));
+    const std::vector<Pawn> pawns = sim->read(board);
+    u32 wrong = 0;
+    for (u32 i = 0; i < rules.pawns; ++i) wrong += pawns[i].digest != expected.actors[i].state.digest ? 1 : 0;
+    REQUIRE(wrong == 0);
+  }
+  CHECK(sim->statistics().messages == expected.handled);
+  CHECK(sim->statistics().dead_letters == expected.dead_letters);
+  CHECK(expected.handled > u64{rules.openers} * rules.fuel);
+}
+
+TEST_SUITE_BEGIN("virtual time");
+
+TEST_CASE_TEMPLATE("a simulation handles events as one priority queue would", Pawn, pawn<1, false>, pawn<1, true>,
+                   pawn<32, true>) {
+  play<Pawn>({.pawns = 1, .openers = 40, .fuel = 12, .clock = {1, 1}}, usual_options());
+  play<Pawn>({.pawns = 3, .openers = 1200, .fuel = 3, .clock = {1000, 2}}, usual_options());
+  play<Pawn>({.pawns = 400, .openers = 150, .fuel = 8, .clock = {6, 3}}, usual_options());
+  play<Pawn>({.pawns = 2, .openers = 60, .fuel = 6, .clock = {17, 4}}, tiny_options());
+  play<Pawn>({.pawns = 40, .openers = 40, .fuel = 8, .clock = {4, 5}}, tiny_options());
+}
+
+TEST_CASE("the generator gives Philox's published answers") {
+  const auto zeros = mw::detail::philox({0, 0}, 0);
+  CHECK(zeros.low == 0xe169c58d6627e8d5);
+  CHECK(zeros.high == 0x9b00dbd8bc57ac4c);
+  const auto ones = mw::detail::philox({~u64{0}, ~u64{0}}, ~u64{0});
+  CHECK(ones.low == 0x41c83b0e408f276d);
+  CHECK(ones.high == 0x6d5451fda20bc7c6);
+}
+
+TEST_CASE("random streams have their distributions' moments") {
+  constexpr u32 draws = 200'000;
+  mw::random_stream dice{.seed = 5, .id = 9};
+  const auto check_moments = [&](double mean, double variance, const std::function<double()>& draw) {
+    double sum = 0;
+    double squares = 0;
+    for (u32 i = 0; i < draws; ++i) {
+      const double value = draw();
+      sum += value;
+      squares += (value - mean) * (value - mean);
+    }
+    CHECK(std::abs(sum / draws - mean) < 4 * std::sqrt(variance / draws));
+    CHECK(std::abs(squares / draws / variance - 1) < 0.03);
+  };
+  check_moments(0.5, 1.0 / 12, [&] { return dice.uniform(); });
+  check_moments(2.5, 35.0 / 12, [&] { return dice.below(6); });
+  check_moments(3, 9, [&] { return dice.exponential(3); });
+  check_moments(-1, 4, [&] { return dice.normal(-1, 2); });
+  double worst = 0;
+  for (u32 i = 0; i < draws; ++i) {
+    const double x = std::ldexp(1 - dice.uniform(), -static_cast<int>(i % 100));
+    worst = std::max(worst, std::abs(mw::detail::exact_log(x) / std::log(x) - 1));
+  }
+  CHECK(worst < 1e-15);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace test
