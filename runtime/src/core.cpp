@@ -23,8 +23,12 @@ mailwarp::backend core::backend() const { return engine_->kind; }
 std::string core::description() const { return engine_->description(); }
 u32 core::partitions() const { return engine_->plan.partitions(); }
 mailwarp::statistics core::statistics() const { return engine_->statistics(); }
-void core::wait_idle() const { engine_->wait_idle(forever); }
-bool core::wait_idle(duration timeout) const { return engine_->wait_idle(timeout); }
+void core::wait_idle() const { static_cast<void>(wait_idle(forever)); }
+
+bool core::wait_idle(duration timeout) const {
+  if (engine_->virtual_time) reject("a simulation's actors run only in a step: call run or run_until, not wait_idle");
+  return engine_->wait_idle(timeout);
+}
 
 handle core::spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,
                    const spawn_options& how) {

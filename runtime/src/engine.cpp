@@ -142,7 +142,8 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
     const auto now = clock::now();
     if (timeout == forever && awaited != nullptr) {
       if (const u64 latest = router_.traffic();
-          std::exchange(traffic, latest) != latest || !router_.all_quiet() || router_.has_timers())
+          std::exchange(traffic, latest) != latest ||
+          (virtual_time ? virtual_time->is_stepping() : !router_.all_quiet() || router_.has_timers()))
         busy_at = now;
       if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
         throw make_error(errc::unanswered, "the system is idle, and {} has not come; {}", awaited,
@@ -154,10 +155,10 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
   }
 }
 
-bool engine::wait_idle(duration timeout) {
+bool engine::wait_and_drain(const std::function<bool()>& done, duration timeout) {
   const u64 faults_thrown = errors.faults_thrown();
   errors.throw_if_failed();
-  if (!wait([&] { return router_.all_quiet(); }, timeout, nullptr)) return false;
+  if (!wait(done, timeout, nullptr)) return false;
   // What was sent to the host before that moment fits in the lanes, so more turns would be for newer mail.
   for (u32 turn = 0; turn < outbound_lane::turns_to_empty(plan.page_words) && router_.drain_host_mail(true);) ++turn;
   errors.throw_fault_after(faults_thrown);

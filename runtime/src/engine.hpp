@@ -27,7 +27,11 @@ class engine {
   /// Fetches mail until `done()`, and returns false after `timeout`. Throws handlers' faults.
   /// Without a timeout it gives up on `awaited` after a second of idleness, unless that is null.
   bool wait(const std::function<bool()>& done, duration timeout, const char* awaited);
-  bool wait_idle(duration timeout);
+  /// Waits until `done()`, and then fetches the mail that was sent to the host before that.
+  bool wait_and_drain(const std::function<bool()>& done, duration timeout);
+  bool wait_idle(duration timeout) {
+    return wait_and_drain([&] { return router_.all_quiet(); }, timeout);
+  }
 
   [[nodiscard]] std::string description() const;
   [[nodiscard]] mailwarp::statistics statistics();

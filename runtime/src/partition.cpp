@@ -172,8 +172,11 @@ void partition::paused(const std::function<void(directory&)>& work) {
 
 void partition::grant_windows(const grant& windows) {
   clock_->give(windows);
+  grant_ends_step_ = windows.ends_step;
   wake();
 }
+
+bool partition::has_ended_step() { return clock_->has_used_grants() && !tend(); }
 
 void partition::halt_grants(bool halts) {
   // Only whoever steps the simulation writes it.
@@ -181,7 +184,10 @@ void partition::halt_grants(bool halts) {
 }
 
 void partition::hold(bool is_held) {
-  paused([&](directory&) { is_held_ = is_held; });
+  paused([&](directory&) {
+    is_held_ = is_held;
+    if (clock_->has_used_grants()) grant_ends_step_ = false;
+  });
 }
 
 void partition::stop_kernel() {
@@ -225,7 +231,7 @@ void partition::watch_kernel() {
 }
 
 void partition::launch_if_needed() {
-  if (is_held_) return;
+  if (is_held_ || (grant_ends_step_ && clock_->has_used_grants())) return;
   const u64 quiet = quiet_at();
   if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
   if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();

@@ -47,7 +47,9 @@ class partition {
   void halt_grants(bool halts);
   /// While held, the kernel is out, whatever work there is.
   void hold(bool is_held);
-  /// Once the partition is quiet after a grant.
+  /// Whether the kernel has used a grant that ends a step, and has left. It then stays out as if held.
+  [[nodiscard]] bool has_ended_step();
+  /// Once the partition has ended a step, or is quiet after a grant.
   [[nodiscard]] const clock_signals& clock_report() const { return *view_.clock.signals; }
 
   /// While paused: how many actors the host has spawned here.
@@ -94,6 +96,7 @@ class partition {
   std::mutex mutex_;  // Held to launch, watch or pause the kernel.
   std::atomic<bool> running_ = false;
   bool is_held_ = false;
+  std::atomic<bool> grant_ends_step_ = false;
   std::atomic<clock::time_point> timer_due_ = clock::time_point::max();
   clock::time_point last_watched_;
   clock::time_point last_checked_;

@@ -52,14 +52,7 @@ bool timeline::step(std::optional<ticks> until, duration wall_limit) {
   system_.errors.throw_if_failed();
   const ticks goal = until.value_or(end_of_time);
   if (goal < now_) reject("cannot run until {}: the simulation is at {}", goal, now());
-  if (is_mid_window_ || next_ < goal) {
-    post_waiting();
-    do {
-      if (!is_mid_window_) grant_windows(goal);
-      is_mid_window_ = !await_grant(cause);
-    } while (!is_mid_window_ && next_ < goal && !cause.is_due());
-    for (partition& each : system_.partitions) each.hold(true);
-  }
+  if (is_mid_window_ || next_ < goal) run_windows(goal, cause);
   const bool has_arrived = !is_mid_window_ && next_ >= goal;
   if (has_arrived) now_ = std::max(now(), until.value_or(0));
   system_.mail.release(now_);
@@ -71,24 +64,38 @@ bool timeline::step(std::optional<ticks> until, duration wall_limit) {
   return has_arrived;
 }
 
-void timeline::post_waiting() {
-  constexpr std::size_t events_at_once = 1024;
+void timeline::run_windows(ticks until, interruption& cause) {
   system_.actors.publish();
+  is_stepping_ = true;
   for (partition& each : system_.partitions) each.hold(false);
+  const bool has_posted = post_waiting();
+  // One partition counts its imports instead, since no mail from others mingles with the host's.
+  if (has_posted && system_.partitions.size() > 1) system_.wait_idle(forever);
+  do {
+    if (!is_mid_window_) grant_windows(until, has_posted);
+    is_mid_window_ = !await_grant(cause);
+  } while (!is_mid_window_ && next_ < until && !cause.is_due());
+  for (partition& each : system_.partitions) each.hold(true);
+  is_stepping_ = false;
+}
+
+bool timeline::post_waiting() {
+  constexpr std::size_t events_at_once = 1024;
+  bool has_posted = false;
   for (std::size_t length = 0; length < waiting_.size(); ++length) {
     const std::vector<word> events = std::move(waiting_.at(length));
+    has_posted |= !events.empty();
     for (std::size_t at = 0; at < events.size(); at += events_at_once * length)
       system_.post(std::span(events).subspan(at, std::min(events_at_once * length, events.size() - at)));
   }
-  // One partition can count its imports instead, since no mail from others mingles with the host's.
-  if (system_.partitions.size() > 1 && !is_mid_window_) system_.wait_idle(forever);
+  return has_posted;
 }
 
-void timeline::grant_windows(ticks until) {
+void timeline::grant_windows(ticks until, bool follows_mail) {
   const bool is_alone = system_.partitions.size() == 1;
   for (partition& each : system_.partitions) {
     each.halt_grants(false);
-    each.grant_windows(is_alone ? grant{next_, until, each.words_sent_here(), true}
+    each.grant_windows(is_alone ? grant{next_, until, follows_mail ? each.words_sent_here() : 0, true}
                                 : grant{next_, window_end(next_, lookahead_, until), 0, false});
   }
 }
@@ -96,11 +103,12 @@ void timeline::grant_windows(ticks until) {
 /// Returns false if it had to leave a window open.
 bool timeline::await_grant(interruption& cause) {
   constexpr duration grace = std::chrono::milliseconds(250);
+  const auto has_ended_step = [&] { return system_.partitions[0].has_ended_step(); };
   for (bool is_halting = false;;) {
     const bool is_endless = cause.deadline == clock::time_point::max();
     const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});
     try {
-      if (system_.wait_idle(left)) break;
+      if (system_.partitions.size() > 1 ? system_.wait_idle(left) : system_.wait_and_drain(has_ended_step, left)) break;
     } catch (const error& failure) {
       if (failure.code() != errc::handler_fault) throw;
       if (!cause.fault) cause.fault = failure;

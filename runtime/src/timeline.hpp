@@ -17,6 +17,7 @@ class timeline {
   timeline(engine& system, const clock_options& clock) : system_(system), lookahead_(clock.lookahead) {}
 
   [[nodiscard]] ticks now() const { return now_; }
+  [[nodiscard]] bool is_stepping() const { return is_stepping_; }
   [[nodiscard]] std::optional<ticks> next_event_time();
 
   /// Checks the times of `count` messages, and numbers them.
@@ -37,8 +38,10 @@ class timeline {
   };
 
   void check_time(ticks time) const;
-  void post_waiting();
-  void grant_windows(ticks until);
+  void run_windows(ticks until, interruption& cause);
+  /// Returns whether there were any.
+  bool post_waiting();
+  void grant_windows(ticks until, bool follows_mail);
   [[nodiscard]] bool await_grant(interruption& cause);
 
   engine& system_;
@@ -46,6 +49,7 @@ class timeline {
   std::mutex mutex_;
   std::atomic<ticks> now_ = 0;
   ticks next_ = end_of_time;  // Among the partitions' events and those that wait here.
+  std::atomic<bool> is_stepping_ = false;
   bool is_mid_window_ = false;
   u64 sent_ = 0;
   std::array<std::vector<word>, max_message_words + 1> waiting_;  // By length.

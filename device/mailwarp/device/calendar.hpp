@@ -1,6 +1,6 @@
 // A worker's pending events. They are only ever moved a batch at a time, by dealing them onto piles.
 //
-// - The dated piles are a radix heap: an event's pile is the first digit in which its window's number differs from
+// - The dated piles are a radix heap: an event's pile is the first digit in which its window's index differs from
 //   the present one, and its own digit there. So an event is dealt once for each digit of its delay, at most.
 //   Events in the rest of a window that a step has cut short are told apart in the same way, by their ticks.
 // - That choice is only for speed. A pile knows its earliest and latest time, and is dealt again once it is due.
@@ -35,10 +35,9 @@ class dealer {
 
   /// Gives each event among the first `words` slots its pile. Begins after, and ends in, a barrier.
   MAILWARP_INLINE void label(u32 words, bool splits) const {
-    const u64 present = splits ? 0 : plan_.start / clock_.lookahead;
     for_each_event(at_, words, [&](u32 i) {
       const word* const event = at_.space.slots + i;
-      const u32 bin = splits ? bin_by_key(event) : bin_by_time(time_of(event), present);
+      const u32 bin = splits ? bin_by_key(event) : bin_by_time(time_of(event));
       const u32 length = length_of(*event);
       const u32 rank = Team::add(at_.space.bin_sizes[bin], length);
       MAILWARP_NO_UNROLL
@@ -53,7 +52,10 @@ class dealer {
     constexpr u32 least_by_bin = 256;
     const bool by_bin = !at_.team.in_order() && words > least_by_bin;
     const bool written = bin_writer(at_).write(words, dated_piles + digit_values, by_bin, [&](u32 bin, u32 size) {
-      return make_room(bin < dated_piles ? mine_.dated[bin] : mine_.stack[plan_.height + bin - dated_piles], size);
+      const u64 slots =
+          make_room(bin < dated_piles ? mine_.dated[bin] : mine_.stack[plan_.height + bin - dated_piles], size);
+      if (slots != no_page && bin == dated_piles && plan_.task == event_task::receive) plan_.awaited -= size;
+      return slots;
     });
     at_.team.sync();
     if (at_.team.leads()) at_.space.binned = 0;
@@ -120,12 +122,13 @@ class dealer {
   /// The first digit in which `value` differs from `base`, counted from the last.
   MAILWARP_INLINE static u32 level_of(u64 value, u64 base) { return (63 - leading_zeros((value ^ base) | 1)) / 4; }
 
-  [[nodiscard]] MAILWARP_INLINE u32 bin_by_time(ticks time, u64 present) const {
+  [[nodiscard]] MAILWARP_INLINE u32 bin_by_time(ticks time) const {
     if (time < plan_.end) return dated_piles;
-    const ticks offset = time - plan_.start;
+    const ticks start = plan_.index * clock_.lookahead;
+    const ticks offset = time - start;
     const bool is_in_window = offset < clock_.lookahead;
-    const u64 value = is_in_window ? offset : present + offset / clock_.lookahead;
-    const u32 level = level_of(value, is_in_window ? plan_.end - plan_.start : present);
+    const u64 value = is_in_window ? offset : plan_.index + offset / clock_.lookahead;
+    const u32 level = level_of(value, is_in_window ? plan_.end - start : plan_.index);
     const u32 digit = static_cast<u32>(value >> 4 * level) % digit_values;
     const u32 bin = (is_in_window ? dated_piles / digit_values - 1 - level : level) * digit_values + digit;
     Team::lower(plan_.next, time);

@@ -30,11 +30,11 @@ enum class event_task : u32 { receive, search, refile, split, run };
 struct agenda {
   word model[stamp_words]{};  ///< One event of the pile that is being split.
   sheet hand;                 ///< What is left of the pile that the task is for.
-  ticks start = 0;            ///< Of the window: a multiple of the lookahead.
+  u64 index = 0;              ///< The window starts at this multiple of the lookahead.
   ticks end = 0;
   ticks next = never;     ///< No event that this worker holds, or has sent in this window, is due sooner.
   u64 rest_of_actor = 0;  ///< Words that are yet to run, of an actor that has more events than a batch.
-  u32 window = 0;         ///< Its number.
+  u32 window = 0;         ///< How many have opened.
   event_task task = event_task::receive;
   u32 height = 0;  ///< Of the stack.
   u32 depth = 0;
@@ -43,12 +43,13 @@ struct agenda {
   u32 due_piles = 0;
   u32 found = 0;
   u32 spares = 0;
+  u32 awaited = 0;             ///< Words of events for this window that are coming as mail.
   bool actor_goes_on = false;  ///< The batch that runs is not that actor's last.
 };
 
 inline constexpr u32 digit_values = 16;
 inline constexpr u32 key_bits = 192;
-/// A time has 16 digits, and one more once it is cut into a window's number and the rest.
+/// A time has 16 digits, and one more once it is cut into a window's index and the rest.
 inline constexpr u32 dated_piles = 17 * digit_values;
 
 /// A worker's pending events.
@@ -85,6 +86,7 @@ struct clock_signals {
   alignas(128) ticks next;
   ticks reached;
   u64 windows;
+  u32 grants_used;
 };
 
 /// What the timekeeper keeps from one launch to the next.
@@ -100,6 +102,7 @@ struct clock_books {
 struct clock_counters {
   alignas(128) word window{};  ///< Its number, and its end as the body.
   alignas(128) ticks next = never;
+  alignas(128) u64 reports = 0;
   alignas(128) clock_books books;
   alignas(128) pool_counters pool;
 };

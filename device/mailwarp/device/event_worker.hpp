@@ -21,18 +21,17 @@ class event_worker : worker_base<Team> {
     if (at.team.leads()) space_.events = saved_agenda();
   }
 
-  /// Returns false if idle or stuck. The leader changes what is read here only after a barrier.
+  /// Returns false if idle or stuck. The leader changes what the team decides by only after a barrier.
   MAILWARP_INLINE bool step() {
     const u32 owed = space_.books.arrears;
-    const event_task task = space_.events.task;
     if ((owed & base::unfinished) == 0) {
+      const event_task task = space_.events.task;
       u32 words = space_.kept;
       if ((owed & arrears::unfiled) == 0) {
         if (task == event_task::search) return search();
-        if (task == event_task::receive && (owed & arrears::in_window) != 0) return close_window();
         const word window = look_at_window();  // Early, so that its latency hides behind the inbox's.
         words = task == event_task::receive ? receive_mail() : load_sheet();
-        if (words == 0) return rest(window);
+        if (words == 0) return at_.team.leads() && rest(window);
         if (task != event_task::run) dealer(at_).label(words, task == event_task::split);
       }
       if (task != event_task::run) return deal(words);
@@ -43,7 +42,10 @@ class event_worker : worker_base<Team> {
     const bool runs = (owed & (arrears::unsent | arrears::spilled)) == 0;
     const bool is_left = runs && runner<Program, Team>(at_, handled_, false).run();
     const u32 used = runs ? base::slots_in_use() : is_retry ? space_.kept : base::drain_spill(owed);
-    return base::flush(used, is_retry, runs, is_left, [] {});
+    const bool sent = base::flush(used, is_retry, runs, is_left, [] {});
+    at_.team.sync();
+    if (at_.team.leads()) report_if_done();
+    return sent;
   }
 
   /// Before `at.leave()`.
@@ -83,7 +85,10 @@ class event_worker : worker_base<Team> {
       space_.batch_end = space_.posted = hand.words;
     }
     gather<stop_at::page_end>(at_.team, page_source{hand.page, true}, space_.slots, hand.words, 0);
-    if (at_.team.leads()) dealer(at_).turn_sheet(below);
+    if (at_.team.leads()) {
+      dealer(at_).turn_sheet(below);
+      space_.view.found(hand.words / 2);  // About as much mail is likely to come of this window, all at once.
+    }
     return hand.words;
   }
 
@@ -96,26 +101,17 @@ class event_worker : worker_base<Team> {
     space_.kept = words;
     ++space_.books.rounds;
     owe(arrears::unfiled, !written);
-    if (written) dealer(at_).choose_next_task();
-    // An actor's own event may come as mail after the worker has closed the window.
-    if (space_.events.task != event_task::receive) owe(arrears::in_window, true);
-    if (space_.books.arrears != 0) {
-      at_.settle(0, 0, 1);
-    } else if (words <= warp_lanes) {
-      at_.return_credit();
-    }
-    return written;
+    if (space_.books.arrears != arrears::in_window) return written;
+    dealer(at_).choose_next_task();
+    report_if_done();
+    return true;
   }
 
   MAILWARP_INLINE bool search() {
     dealer(at_).search();
-    if (at_.team.leads()) dealer(at_).take_due_pile();
-    return true;
-  }
-
-  MAILWARP_INLINE bool close_window() {
-    at_.team.sync();
-    if (at_.team.leads()) report_next();
+    if (!at_.team.leads()) return true;
+    dealer(at_).take_due_pile();
+    report_if_done();
     return true;
   }
 
@@ -126,31 +122,35 @@ class event_worker : worker_base<Team> {
     return load_word(&at_.home.clock.counters->window, (space_.events.window + 1) % 2);
   }
 
+  /// After an empty look at the inbox. Returns whether there is something to do after all.
   MAILWARP_INLINE bool rest(const word& window) {
-    if (!at_.team.leads()) return false;
     agenda& plan = space_.events;
     if (window.data[0] == plan.window) {
-      at_.return_credit();
+      if (at_.home.exporters != 0) at_.return_credit();  // Only between partitions does anyone wait for idleness.
       return false;
     }
-    ++space_.books.credit;
+    // This look comes after the one that saw the window open, and so after all of the last window's writes.
+    const u64 front = space_.books.mail.slots();
+    if (load_word(words_at(front), lap_at(front)).lap() == lap_at(front)) return true;
     plan.window = window.data[0];
     plan.end = body_of(window);
-    plan.start = (plan.end - 1) - (plan.end - 1) % at_.home.clock.lookahead;
-    if (plan.next >= plan.end) {
-      report_next();
-    } else {
+    plan.index = (plan.end - 1) / at_.home.clock.lookahead;
+    owe(arrears::in_window, true);
+    if (plan.next < plan.end) {
       plan.next = never;
       plan.task = event_task::search;
-      owe(arrears::in_window, true);
     }
+    report_if_done();
     return true;
   }
 
-  MAILWARP_INLINE void report_next() const {
-    if (space_.events.next != never) lower_partition_wide(at_.home.clock.counters->next, space_.events.next);
+  MAILWARP_INLINE void report_if_done() const {
+    const agenda& plan = space_.events;
+    if (space_.books.arrears != arrears::in_window || plan.task != event_task::receive || plan.awaited != 0) return;
+    clock_counters& counters = *at_.home.clock.counters;
+    if (plan.next != never) lower_partition_wide(counters.next, plan.next);
+    partition_wide(counters.reports).fetch_add(1, memory_order_release);  // Pairs with the timekeeper's acquire.
     owe(arrears::in_window, false);
-    at_.return_credit();
   }
 };
 

@@ -48,7 +48,7 @@ __global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid
   if (at.index < home.workers) {
     serve<worker_for<Program, kernel_team>>(at);
   } else if (at.index < home.workers + home.importers) {
-    serve<importer<kernel_team>>(at);
+    serve<importer<kernel_team, !Program::has_clock>>(at);
   } else if (at.index < home.warden()) {
     serve<exporter<kernel_team>>(at);
   } else if (team.leads()) {

@@ -179,8 +179,8 @@ MAILWARP_INLINE T load_constant(const T* from) {
 #endif
 }
 
-/// The order for an atomic that hands over a page, and nothing else. Whoever gets the page reaches it
-/// only through the address that the atomic returned, with accesses that go to the GPU's coherent cache.
+/// The order for an atomic that hands over a page or a window, and nothing else. What follows depends on
+/// the value that the atomic returned, and makes only accesses that go to the GPU's coherent cache.
 /// Those cannot be issued early, so a GPU needs no acquire, which would empty the SM's own cache.
 MAILWARP_INLINE constexpr memory_order by_address([[maybe_unused]] memory_order on_cpu,
                                                   [[maybe_unused]] memory_order on_gpu = memory_order_relaxed) {
@@ -205,6 +205,15 @@ MAILWARP_INLINE u64 now_ns() {
   return time;
 #else
   return static_cast<u64>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+#endif
+}
+
+/// How often a station may poll one word before it sees to anything else. A CPU thread has other stations to serve.
+MAILWARP_INLINE constexpr u32 polls_in_a_row() {
+#ifdef __CUDA_ARCH__
+  return 48;
+#else
+  return 1;
 #endif
 }
 

@@ -21,15 +21,16 @@ MAILWARP_INLINE void refresh_limit(const station<Team>& at, u64& count) {
 }
 
 /// Moves mail from a link's ring into this partition's inboxes.
-template <class Team>
+/// One that is not `Patient` notices mail later, and the order to leave sooner.
+template <class Team, bool Patient = true>
 class importer {
  public:
   MAILWARP_INLINE explicit importer(const station<Team>& at)
       : at_(at),
         link_(link_of(at)),
         taken_(at.space.books.link_words),
-        counted_(taken_),
-        unsent_(at.space.books.arrears != 0) {}
+        unsent_(at.space.books.arrears != 0),
+        counted_(in_inboxes()) {}
 
   MAILWARP_INLINE bool step() {
     const u32 count = unsent_ ? at_.space.kept : take();
@@ -58,9 +59,9 @@ class importer {
       if (at_.space.link_limit < taken_ + max_message_words) refresh_limit(at_, link_.counts->delivered);
       most = static_cast<u32>(lesser<u64>(at_.home.batch_words, at_.space.link_limit - taken_));
     }
-    const u32 count =
-        receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most, link_.copied ? 0 : window_.patience())
-            .words;
+    const u32 count = receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most,
+                              link_.copied || !Patient ? 0 : window_.patience())
+                          .words;
     window_.found(count);
     if (count == 0) return 0;
     // The writer needs to hear only often enough never to think a drained ring full.
@@ -72,20 +73,24 @@ class importer {
     return count;
   }
 
+  /// The words taken, short of a batch that has not all found pages.
+  [[nodiscard]] MAILWARP_INLINE u64 in_inboxes() const { return taken_ - (unsent_ ? at_.space.kept : 0); }
+
   MAILWARP_INLINE void count_imports() {
-    if (counted_ != taken_ && at_.team.leads()) {
+    const u64 imported = in_inboxes();
+    if (counted_ != imported && at_.team.leads()) {
       // Pairs with the warden's acquire: who sees these words counted sees the credit paid for them.
-      partition_wide(at_.home.counters->imported).fetch_add(taken_ - counted_, memory_order_release);
+      partition_wide(at_.home.counters->imported).fetch_add(imported - counted_, memory_order_release);
     }
-    counted_ = taken_;
+    counted_ = imported;
   }
 
   station<Team> at_;
   link_end link_;
   window window_;
   u64 taken_;
-  u64 counted_;
   bool unsent_;
+  u64 counted_;
 };
 
 /// Moves mail from a link's inbox into its ring. While the ring is full, the mail stays in the inbox.

@@ -176,6 +176,7 @@ class runner {
       // Without a chain, nothing would make the actor run again. Its first own event does, by coming as mail.
       if (own_event* const own = take_own_event(me, i == none && !has_more_batches, nullptr)) {
         courier{at_.home, at_.index, receiver_in(*own->message()), at_.space.has_spilled}.send_words(own->message());
+        Team::add(at_.space.events.awaited, length_of(*own->message()));
         heap::discard(own);
       }
       store_changes(home.stored_identity(), before, me);

@@ -1,10 +1,10 @@
 // The warden's other job in a simulation: it opens one window after another, as far as the host has granted.
 //
-// - Opening a window lends each worker one credit. A worker that has run its share lowers `next` to the earliest
-//   event that it holds or has sent, and only then returns its credit.
-// - So when no credit is out, all mail is in calendars or links, and `next` is exact.
-// - A grant counts as one word sent to the partition, and is imported when it has been used. The host's test for
-//   idleness is therefore also its test for the end of a grant.
+// - A worker that has run its share of a window, and has written all that it sent, lowers `next` to the earliest
+//   event that it holds or has sent. Then it reports. So with all reports in, `next` is exact.
+// - The next window opens at once. Each worker first files what is in its inbox, which by then is all that is due.
+// - A grant counts as one word sent to the partition, and is imported when it has been used. So the kernel comes
+//   back until then, and idleness means that all partitions have used theirs and filed their mail.
 #pragma once
 
 #include <mailwarp/device/partition.hpp>
@@ -13,7 +13,7 @@ namespace mailwarp::detail {
 
 struct no_timekeeper {
   MAILWARP_FN explicit no_timekeeper(const partition_view& /*home*/) {}
-  MAILWARP_FN static bool advance(u64 /*imported*/) { return false; }
+  MAILWARP_FN static bool advance() { return false; }
   MAILWARP_FN static bool has_ended_step() { return false; }
   MAILWARP_FN static void leave() {}
 };
@@ -25,23 +25,19 @@ class timekeeper {
     if (clock_.counters != nullptr) books_ = clock_.counters->books;
   }
 
-  /// While no credit is out. Returns whether it has done anything.
-  MAILWARP_FN bool advance(u64 imported) {
-    if (books_.is_running) {
-      // The workers' minima were released with their credit. What follows depends on the result, and so comes after.
+  /// Returns whether a grant is in use.
+  MAILWARP_FN bool advance() {
+    if (clock_.counters == nullptr || has_ended_step_) return false;
+    if (!books_.is_running) return take_grant();
+    MAILWARP_NO_UNROLL
+    for (u32 poll = 0; poll < polls_in_a_row(); ++poll) {
+      // Pairs with the workers' release.
+      const u64 reports = partition_wide(clock_.counters->reports).load(by_address(memory_order_acquire));
+      if (reports != books_.windows * home_.workers) continue;
       const ticks next = partition_wide(clock_.counters->next).exchange(never, memory_order_relaxed);
       next < books_.current.until && !clock_.halts ? open_window(next) : end_grant(next);
-      return true;
+      break;
     }
-    if (clock_.counters == nullptr || has_ended_step_) return false;
-    const u32 lap = (books_.grants + 1) % 2;
-    const word one = load_word(clock_.signals->granted, lap);
-    const word other = load_word(clock_.signals->granted + 1, lap);
-    books_.current = grant::unpack(one, other);
-    if (one.lap() != lap || other.lap() != lap || imported < books_.current.after) return false;
-    ++books_.grants;
-    books_.is_running = true;
-    open_window(books_.current.first);
     return true;
   }
 
@@ -52,19 +48,36 @@ class timekeeper {
   }
 
  private:
+  MAILWARP_FN bool take_grant() {
+    const u32 lap = (books_.grants + 1) % 2;
+    const word one = load_word(clock_.signals->granted, lap);
+    const word other = load_word(clock_.signals->granted + 1, lap);
+    if (one.lap() != lap || other.lap() != lap) return false;
+    const grant given = grant::unpack(one, other);
+    // Pairs with the importers' release: what they have counted is in the inboxes.
+    if (given.after != 0 && partition_wide(home_.counters->imported).load(memory_order_acquire) < given.after)
+      return false;
+    books_.current = given;
+    ++books_.grants;
+    books_.is_running = true;
+    open_window(given.first);
+    return true;
+  }
+
   MAILWARP_FN void open_window(ticks first) {
     books_.end = window_end(first, clock_.lookahead, books_.current.until);
     ++books_.windows;
-    // Only this thread reads the counter, so it does not matter if a worker's return lands first.
-    partition_wide(home_.counters->credit).fetch_add(home_.workers, memory_order_relaxed);
     store_word(&clock_.counters->window, word_from(books_.windows << 32, books_.end), books_.windows % 2);
   }
 
+  /// The warden's next report to the host releases all this.
   MAILWARP_FN void end_grant(ticks next) {
-    system_wide(clock_.signals->next).store(next, memory_order_relaxed);
-    system_wide(clock_.signals->reached).store(books_.end, memory_order_relaxed);
-    system_wide(clock_.signals->windows).store(books_.windows, memory_order_relaxed);
-    partition_wide(home_.counters->imported).fetch_add(1, memory_order_relaxed);  // The warden's report releases all.
+    clock_signals& signals = *clock_.signals;
+    system_wide(signals.next).store(next, memory_order_relaxed);
+    system_wide(signals.reached).store(books_.end, memory_order_relaxed);
+    system_wide(signals.windows).store(books_.windows, memory_order_relaxed);
+    system_wide(signals.grants_used).store(books_.grants, memory_order_relaxed);
+    partition_wide(home_.counters->imported).fetch_add(1, memory_order_relaxed);
     books_.is_running = false;
     has_ended_step_ = books_.current.ends_step;
   }

@@ -19,8 +19,10 @@ class warden {
     partition_counters& counters = *home_.counters;
     partition_signals& signals = *home_.signals;
     const bool all_left = dismissed_ && partition_wide(counters.departed).load(memory_order_acquire) == home_.warden();
+    const bool keeps_time = clock_.advance();
+    if (clock_.has_ended_step() && !dismissed_) dismiss();
     const u64 now = now_ns();
-    if (report()) last_busy_ = now;
+    if (report() || keeps_time) last_busy_ = now;
     if (all_left) {
       clock_.leave();
       partition_wide(counters.departed).store(0, memory_order_relaxed);
@@ -30,15 +32,19 @@ class warden {
       system_wide(signals.ended).store(home_.launch, memory_order_release);
       return duty::ended;
     }
-    if (dismissed_) return is_this_launch(signals.abort) ? duty::aborted : duty::on_duty;
     const bool may_look = ++steps_ % 8 == 0;  // The host's memory is slow to reach, and busy with mail.
-    dismissed_ = clock_.has_ended_step() || (may_look && is_this_launch(signals.stop)) ||
-                 now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns;
-    if (dismissed_) partition_wide(counters.leave).store(home_.launch, memory_order_relaxed);
+    if (dismissed_) return may_look && is_this_launch(signals.abort) ? duty::aborted : duty::on_duty;
+    if ((may_look && is_this_launch(signals.stop)) || now - start_ > home_.slice_ns || now - last_busy_ > home_.idle_ns)
+      dismiss();
     return duty::on_duty;
   }
 
  private:
+  MAILWARP_FN void dismiss() {
+    dismissed_ = true;
+    partition_wide(home_.counters->leave).store(home_.launch, memory_order_relaxed);
+  }
+
   [[nodiscard]] MAILWARP_FN bool is_this_launch(u32& signal) const {
     return system_wide(signal).load(memory_order_relaxed) == home_.launch;
   }
@@ -46,14 +52,14 @@ class warden {
   /// Returns whether anything has happened since the last call.
   MAILWARP_FN bool report() {
     partition_counters& counters = *home_.counters;
+    const bool is_awaited = !clock_.has_ended_step();  // After that, the host waits only for the launch to end.
     // In this order: words that were counted had been paid for, so with no credit out they are done with.
-    const u64 imported = partition_wide(counters.imported).load(memory_order_acquire);
-    const bool quiet = partition_wide(counters.credit).load(memory_order_acquire) == 0;
+    const u64 imported = is_awaited ? partition_wide(counters.imported).load(memory_order_acquire) : 0;
+    const bool quiet = is_awaited && partition_wide(counters.credit).load(memory_order_acquire) == 0;
     if (const u64 lost = partition_wide(counters.shortage).load(memory_order_relaxed)) {
       system_wide(home_.signals->shortage).store(lost, memory_order_relaxed);
       return true;
     }
-    if (quiet && clock_.advance(imported)) return true;
     if (quiet && imported == reported_) return false;
     if (quiet) {
       reported_ = imported;

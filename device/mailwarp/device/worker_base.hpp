@@ -39,8 +39,7 @@ class worker_base {
         if (received != 0) after_first_run();
       }
       space_.received = space_.has_spilled = 0;
-      constexpr u32 keeps_credit = arrears::unrun | arrears::spilled | arrears::in_window;
-      at_.settle(received, used, (space_.books.arrears & keeps_credit) != 0 ? 1 : 0);
+      at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);
     });
     if (at_.team.leads()) {
       space_.posted = space_.batch_end;
