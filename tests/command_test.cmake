@@ -1,29 +1,8 @@
-# Runs the mailwarp command as a user would. COMMAND is its path.
+# The command, and the samples that need no other tools.
+include(${CMAKE_CURRENT_LIST_DIR}/command_checks.cmake)
 
-# Runs it with --json, requires a right answer, and sets `json`.
-macro(run_ok)
-  execute_process(COMMAND ${COMMAND} ${ARGN} --json OUTPUT_VARIABLE json RESULT_VARIABLE status)
-  if(NOT status EQUAL 0 OR NOT json MATCHES "\"ok\":true")
-    message(FATAL_ERROR "mailwarp ${ARGN} gave ${status}: ${json}")
-  endif()
-endmacro()
-
-function(expect_field wanted)
-  string(JSON found GET "${json}" ${ARGN})
-  if(NOT found STREQUAL wanted)
-    message(FATAL_ERROR "${ARGN} is ${found}, not ${wanted}, in ${json}")
-  endif()
-endfunction()
-
-function(expect_error cause)
-  execute_process(COMMAND ${COMMAND} ${ARGN} --json OUTPUT_VARIABLE json ERROR_VARIABLE text RESULT_VARIABLE status)
-  if(NOT status EQUAL 2 OR NOT text MATCHES "${cause}")
-    message(FATAL_ERROR "mailwarp ${ARGN} gave ${status} and not '${cause}': ${text}")
-  endif()
-  expect_field(OFF ok)
-endfunction()
-
-foreach(sample "tokens;--actors;1001;--tokens;777;--hops;33;--hot" "ring-buffers;--buffers;50;--capacity;1;--items;40" "functors;--functors;9;--clients;300")
+foreach(sample "tokens;--actors;1001;--tokens;777;--hops;33;--hot" "ring-buffers;--buffers;50;--capacity;1;--items;40" "functors;--functors;9;--clients;300"
+    "phold;--actors;300;--lookahead;2;--mean;5;--until;60;--remote;0.5")
   run_ok(${sample} --backend cpu --workers 1)
   expect_field(cpu backend)
   string(JSON checksum GET "${json}" checksum)
@@ -41,6 +20,14 @@ run_ok(tokens --actors 1 --tokens 010 --hops 7)
 expect_field(70 messages)
 run_ok(tokens --tokens 0)
 run_ok(tokens --hops 0)
+run_ok(phold --actors 3 --events 2000 --lookahead 10 --mean 10 --until 51)
+expect_field(30000 messages)
+expect_field(6 windows)
+run_ok(phold --until 0)
+expect_field(0 messages)
+expect_error("--mean" phold --lookahead 10 --mean 9)
+expect_error("--remote" phold --remote 1.5)
+expect_error("--remote" phold --remote nan)
 run_ok(skynet --leaves 1234 --fan-out 3 --partitions 2)
 expect_field(760761 checksum)
 foreach(program ping-pong thread-ring counting fork-join fibonacci chameneos big bounded-buffer dining-philosophers banking sieve)

@@ -181,7 +181,15 @@ TEST_CASE("bad times are refused, and nothing is sent") {
   check_error(mw::errc::bad_argument, {"1 values"}, [&] { sim->send_batch_at(std::vector<mw::ticks>{9}, one, two); });
   check_error(mw::errc::bad_argument, {"end_of_time"}, [&] { sim->send_at(mw::end_of_time, one, add{}); });
   check_error(mw::errc::bad_argument, {"until 7"}, [&] { sim->run_until(7); });
+  check_error(mw::errc::bad_argument, {"run_until"}, [&] { static_cast<mw::runtime&>(*sim).wait_idle(); });
   CHECK(!sim->next_event_time());
+}
+
+TEST_CASE("a wait for what only a later step can bring is an error, not a hang") {
+  const auto sim = make_simulation({}, usual_options());
+  const auto reply = sim->ask(sim->spawn(clerk{}), slow_total{9});
+  CHECK(sim->run_until(5));
+  check_error(mw::errc::unanswered, {"step"}, [&] { reply.get(); });
 }
 
 TEST_CASE("a wall-clock limit ends a step at a window's end") {

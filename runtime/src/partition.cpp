@@ -206,7 +206,7 @@ void partition::watch_kernel() {
   }
   const u64 shortage = system_wide(signals.shortage).load(memory_order_relaxed);
   if (shortage != 0 && !errors_.has_failed()) throw limit_error(shortage);
-  if (ended) return;
+  if (ended) return errors_.notify();  // A step ends with its kernel.
 
   const auto now = clock::now();
   // A long gap means that this process was suspended, by a debugger for one, and is not the handler's time.

@@ -50,6 +50,9 @@ struct subject {
 #ifdef MISTAKE_timer_without_feature
     cx.send_after(mw::seconds(1), cx.self(), poke{});
 #endif
+#ifdef MISTAKE_now_outside_simulation
+    hits += cx.now();
+#endif
 #ifdef MISTAKE_host_only_call
     hits += std::rand();
 #endif
@@ -71,6 +74,10 @@ struct twice {
   int operator()(int x) const { return 2 * x; }
 };
 template class mw::system<mw::functor<twice>>;
+#endif
+
+#ifdef WITH_SIMULATION
+template class mw::simulation<subject>;
 #endif
 
 int main() {

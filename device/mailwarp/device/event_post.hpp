@@ -19,8 +19,7 @@ struct alignas(16) own_event : block {
   [[nodiscard]] MAILWARP_INLINE bool precedes(own_event& other) { return detail::precedes(message(), other.message()); }
 };
 
-// These two take the heap by value, so that the rest of an identity can stay in registers.
-
+/// By value, so that the rest of an identity can stay in registers.
 MAILWARP_RARE inline pairing_heap<own_event> with_event(pairing_heap<own_event> soon, heap blocks, const word* event) {
   auto* const added = blocks.make<own_event>(length_of(*event));
   if (added == nullptr) return soon;
@@ -28,19 +27,6 @@ MAILWARP_RARE inline pairing_heap<own_event> with_event(pairing_heap<own_event> 
   for (u32 i = 0; i < length_of(*event); ++i) added->message()[i] = event[i];
   soon.insert(added);
   return soon;
-}
-
-MAILWARP_RARE inline pairing_heap<own_event> without_first(pairing_heap<own_event> soon) {
-  soon.remove(soon.first());
-  return soon;
-}
-
-/// The first of an actor's own events, if any will do or it precedes `rival`. The caller discards it.
-MAILWARP_INLINE own_event* take_own_event(identity& owner, bool takes_any, const word* rival) {
-  own_event* const first = owner.soon.first();
-  if (first == nullptr || !(takes_any || (rival != nullptr && precedes(first->message(), rival)))) return nullptr;
-  owner.soon = without_first(owner.soon);
-  return first;
 }
 
 /// Stamps what a courier sends.

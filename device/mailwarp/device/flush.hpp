@@ -40,7 +40,7 @@ class flusher {
     const partition_view& home = at_.home;
     if (bin < home.host_bin()) return home.inboxes[bin];
     if (bin == home.host_bin()) return home.inboxes[bin + at_.index % home.host_lanes];
-    return home.racks.inboxes[at_.index * rack_count + bin - home.host_bin() - 1];
+    return home.racks.rack(at_.index, bin - home.host_bin() - 1);
   }
 
   MAILWARP_INLINE void note_held_mail(u32 used) const {

@@ -130,6 +130,10 @@ struct rack_view {
   u32 count;       ///< 0 or `rack_count`.
   u32 shift;
   bool take_mail;  ///< Not once the pool is at its limit, since sorting needs pages.
+
+  [[nodiscard]] MAILWARP_INLINE inbox& rack(u32 worker, u32 number) const {
+    return inboxes[worker * rack_count + number];
+  }
 };
 
 struct slab;

@@ -17,8 +17,7 @@ class racks {
 
   /// The inbox or the rack that `ledger::mail` is in.
   [[nodiscard]] MAILWARP_INLINE inbox& source() const {
-    return books_.source == 0 ? at_.home.inboxes[at_.index]
-                              : at_.home.racks.inboxes[at_.index * rack_count + books_.source - 1];
+    return books_.source == 0 ? at_.home.inboxes[at_.index] : at_.home.racks.rack(at_.index, books_.source - 1);
   }
 
   /// Labels the first `words` slots for their racks. Ends in a barrier.

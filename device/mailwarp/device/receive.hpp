@@ -1,6 +1,7 @@
 // The first phase of a round: copy the whole messages at the front of an inbox or a link.
 #pragma once
 
+#include <mailwarp/device/multicast.hpp>
 #include <mailwarp/device/station.hpp>
 
 namespace mailwarp::detail {
@@ -30,7 +31,7 @@ enum class stop_at : u8 { page_end, multicasts, bundles };
 template <stop_at Stop>
 MAILWARP_INLINE bool stops(const word& w) {
   if constexpr (Stop == stop_at::page_end) return is_page_end(w);
-  return is_marked(w) && (Stop == stop_at::bundles || target_of(w) == 0);
+  return Stop == stop_at::bundles ? is_marked(w) : starts_multicast(w);
 }
 
 struct no_visit {

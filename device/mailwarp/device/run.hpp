@@ -5,6 +5,7 @@
 #pragma once
 
 #include <mailwarp/device/dispatch.hpp>
+#include <mailwarp/device/event_chain.hpp>
 #include <mailwarp/device/program.hpp>
 #include <mailwarp/device/station.hpp>
 #include <new>
@@ -133,55 +134,38 @@ class runner {
     }
   }
 
-  /// Merges the chain with the events that the actor has scheduled for itself within the window.
   template <class Actor>
-  MAILWARP_INLINE u32 run_events(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 i) {
+  MAILWARP_INLINE u32 run_events(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 first) {
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
-    const bool has_more_batches = at_.space.events.actor_goes_on;
-    identity me{};
     const bool has_record = !is_nursery<Actor> && (life.now & control::stopped) == 0;  // Or it may be another's.
-    if (has_record) me = home.stored_identity();
-    const identity before = me;
+    event_chain chain(at_, lanes, first, has_record ? &home.stored_identity() : nullptr);
+    const bool had_own_events = chain.me.soon.first() != nullptr;
     for (ticks now = 0;;) {
+      const bool is_late = deadline_.passed();
       stashed* replayed = nullptr;
       if constexpr (has_feature<Actor, stash>) replayed = has_record ? pop_replay(home) : nullptr;
-      own_event* own = nullptr;
       // An actor that has ended refuses its own events now, since its record is about to be reused.
-      if (replayed == nullptr && (!stopped_ || life.has_ended)) {
-        const bool takes_any = life.has_ended || (i == none && !has_more_batches);
-        own = lanes.once([&] { return take_own_event(me, takes_any, i != none ? at_.space.slots + i : nullptr); });
-      }
-      const bool is_chained = replayed == nullptr && own == nullptr;
-      if (is_chained && (i == none || stopped_)) break;
-      const bool is_late = deadline_.passed();
-      const u32 slot = i;
-      if (is_chained) i = at_.space.next[i];
-
-      const word* const event = own != nullptr ? own->message() : is_chained ? at_.space.slots + slot : nullptr;
-      const word* const words = replayed != nullptr ? replayed->message() : event + stamp_words;
-      const word first = replayed != nullptr ? *words : first_word_of(event);
-      if (replayed == nullptr) now = time_of(event);
+      const auto next = replayed == nullptr ? chain.take(life.has_ended, stopped_) : typename decltype(chain)::item{};
+      if (replayed == nullptr && next.event == nullptr) break;
+      if (replayed == nullptr) now = time_of(next.event);
+      const word* const words = replayed != nullptr ? replayed->message() : next.event + stamp_words;
+      const word head = replayed != nullptr ? *words : first_word_of(next.event);
       const bool is_itself = !is_nursery<Actor> && (!has_feature<Actor, life_cycle> || replayed != nullptr ||
-                                                    life.is_alive(receiver_in(first)));
+                                                    life.is_alive(receiver_in(head)));
       identity acting =
-          is_itself ? me : identity::standing_in(stamp_of(event), home.id - home.group.first, at_.home.clock.seed);
-      run_message(self, home, life, {first, words, true, replayed != nullptr}, slot, false,
-                  moment{now, acting, is_chained ? length_of(*event) : 0});
-      if (is_itself) me = acting;
-      if (!is_chained) lanes.each(1, [&](u32) { heap::discard(own != nullptr ? static_cast<block*>(own) : replayed); });
+          is_itself ? chain.me
+                    : identity::standing_in(stamp_of(next.event), home.id - home.group.first, at_.home.clock.seed);
+      run_message(self, home, life, {head, words, true, replayed != nullptr}, next.slot, false,
+                  moment{now, acting, next.slot != none ? length_of(*next.event) : 0});
+      if (is_itself) chain.me = acting;
+      if (block* const used = replayed != nullptr ? static_cast<block*>(replayed) : next.own)
+        lanes.each(1, [&](u32) { heap::discard(used); });
       stopped_ |= lanes.any(is_late);
     }
-    if (!has_record || (has_feature<Actor, life_cycle> && !life.has_run && before.soon.first() == nullptr)) return i;
-    lanes.each(1, [&](u32) {
-      // Without a chain, nothing would make the actor run again. Its first own event does, by coming as mail.
-      if (own_event* const own = take_own_event(me, i == none && !has_more_batches, nullptr)) {
-        courier{at_.home, at_.index, receiver_in(*own->message()), at_.space.has_spilled}.send_words(own->message());
-        Team::add(at_.space.events.awaited, length_of(*own->message()));
-        heap::discard(own);
-      }
-      store_changes(home.stored_identity(), before, me);
-    });
-    return i;
+    // Otherwise another lane may be putting a new actor there.
+    if (has_record && (!has_feature<Actor, life_cycle> || life.has_run || had_own_events))
+      chain.close(home.stored_identity());
+    return chain.rest();
   }
 
   template <class Actor>

@@ -122,6 +122,10 @@ struct workspace {
   agenda events;  ///< Only in a simulation.
 };
 
+// Two blocks, each with 1 KiB of the driver's, then fit in 164 KiB. The next size would take a third of an H100's
+// cache.
+static_assert(sizeof(workspace<2048>) + 16 <= 81 * 1024);
+
 /// The largest batch that leaves room for the blocks, and some cache, on a card of this architecture.
 MAILWARP_INLINE constexpr u32 batch_for(u32 compute_capability) { return compute_capability < 80 ? 1024 : 2048; }
 

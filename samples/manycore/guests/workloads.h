@@ -13,7 +13,7 @@ static inline unsigned first_value(unsigned seed, unsigned core) { return seed +
 
 /// Its branches do not depend on its data. Those of all the others do.
 static inline unsigned work_matrix(unsigned state) {
-  enum { side = 8 };
+  enum { side = 6 };
   unsigned left[side][side];
   unsigned right[side][side];
   for (unsigned i = 0; i < side * side; ++i) {
