@@ -90,8 +90,8 @@ class sequential {
     }
   };
 
-  void schedule(const order& when, u32 id, std::function<void(Pawn&, context&)> handle,
-                std::function<void(context&)> refuse = {}) {
+  void schedule(const order& when, u32 id, const std::function<void(Pawn&, context&)>& handle,
+                const std::function<void(context&)>& refuse = {}) {
     queue_.emplace(when, [=, this] {
       const auto [time, rank, sender, number] = when;
       resident& receiver = actors[id - 1];

@@ -46,7 +46,8 @@ class elf_file {
     for (const Elf32_Phdr& each : segments_) {
       const std::string_view data = part(each.p_offset, each.p_filesz, "a segment");
       const std::size_t offset = each.p_paddr - result.base;
-      if (each.p_filesz > each.p_memsz || (copied += data.size()) > needed) fail("its segments overlap");
+      copied += data.size();
+      if (each.p_filesz > each.p_memsz || copied > needed) fail("its segments overlap");
       if (data.empty()) continue;
       result.image.resize(std::max(result.image.size(), (offset + data.size() + 3) / 4));
       std::memcpy(reinterpret_cast<char*>(result.image.data()) + offset, data.data(), data.size());

@@ -183,7 +183,7 @@ struct hart {
       return true;
     }
     if (bits == ecall && !serve(x)) return false;
-    if (bits != ecall && bits != wfi && !(next.kind == operation::system && access_csr(next, x, retired))) {
+    if (bits != ecall && bits != wfi && (next.kind != operation::system || !access_csr(next, x, retired))) {
       halt(condition::illegal_instruction, bits);
       return false;
     }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <mailwarp/actor/config.hpp>
+#include <numbers>
 
 namespace mailwarp {
 namespace detail {
@@ -38,7 +39,7 @@ MAILWARP_INLINE double exact_log(double x) {
   double series = 0;  // Of 2 artanh(s) / s.
   MAILWARP_UNROLL
   for (int odd = 21; odd > 0; odd -= 2) series = series * (s * s) + 2.0 / odd;
-  return static_cast<double>(static_cast<i32>(exponent)) * 0.6931471805599453 + s * series;
+  return static_cast<double>(static_cast<i32>(exponent)) * std::numbers::ln2 + s * series;
 }
 
 }  // namespace detail

@@ -155,26 +155,26 @@ class context : public context_core<Program, Actor, Team> {
   // In a simulation. There, all that the other functions send arrives after the lookahead.
 
   /// The time of the event that is being handled.
-  [[nodiscard]] MAILWARP_INLINE ticks now() const { return clocked(out_).now(); }
-  [[nodiscard]] MAILWARP_INLINE ticks lookahead() const { return clocked(out_).at().home.clock.lookahead; }
+  [[nodiscard]] MAILWARP_INLINE ticks now() { return clocked_out().now(); }
+  [[nodiscard]] MAILWARP_INLINE ticks lookahead() { return clocked_out().at().home.clock.lookahead; }
   /// This actor's own stream.
-  [[nodiscard]] MAILWARP_INLINE random_stream& random() const { return clocked(out_).me().dice; }
+  [[nodiscard]] MAILWARP_INLINE random_stream& random() { return clocked_out().me().dice; }
 
   /// `wait` must be at least the lookahead, unless `to` is this actor or a port.
   template <class To, class M>
   MAILWARP_INLINE void send_after(ticks wait, To to, const M& message, priority rank = 0) {
-    clocked(out_).delayed(wait, rank, [&] { send(to, message); });
+    clocked_out().delayed(wait, rank, [&] { send(to, message); });
   }
 
   template <class To, class Request>
   MAILWARP_INLINE void ask_after(ticks wait, To to, const Request& message, u32 tag = 0, priority rank = 0) {
-    clocked(out_).delayed(wait, rank, [&] { ask(to, message, tag); });
+    clocked_out().delayed(wait, rank, [&] { ask(to, message, tag); });
   }
 
   template <class Request>
   MAILWARP_INLINE void reply_after(ticks wait, promise<Request> kept, const reply_value<Request>& value = {},
                                    priority rank = 0) {
-    clocked(out_).delayed(wait, rank, [&] { reply(kept, value); });
+    clocked_out().delayed(wait, rank, [&] { reply(kept, value); });
   }
 
   // With `mw::timers`.
@@ -230,10 +230,9 @@ class context : public context_core<Program, Actor, Team> {
   }
 
  private:
-  template <class Poster>
-  MAILWARP_INLINE static Poster& clocked(Poster& out) {
+  MAILWARP_INLINE auto& clocked_out() {
     static_assert(Program::has_clock, "mailwarp: virtual time needs mw::simulation<...>, not mw::system<...>");
-    return out;
+    return out_;
   }
   MAILWARP_INLINE static void require_timers() {
     static_assert(has_feature<Actor, timers>,

@@ -15,7 +15,7 @@
 #define MAILWARP_SYSTEM_NAMESPACE cpu_only
 #endif
 
-namespace mailwarp::detail {
+namespace mailwarp::detail {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace MAILWARP_SYSTEM_NAMESPACE {
 
 template <class Program, class A, class... Messages>

@@ -73,7 +73,7 @@ static inline unsigned work_crc(unsigned state) {
 static inline unsigned work_hash(unsigned state) {
   enum { slots = 64 };
   unsigned short table[slots];
-  for (unsigned slot = 0; slot < slots; ++slot) table[slot] = 0;
+  for (unsigned short* slot = table; slot != table + slots; ++slot) *slot = 0;
   for (unsigned i = 0; i < 54; ++i) {
     const unsigned key = next_random(&state) % 251 + 1;
     unsigned slot = key * 40503 / 16 % slots;
