@@ -26,9 +26,10 @@ struct result {
 struct row {
   std::string name;
   std::function<result(const settings&)> run;
+  std::string missing = {};  ///< What this build lacks to run it.
 };
 
-/// All rows if there is no filter. Throws if a filter matches none.
+/// All rows if there is no filter. Throws if a filter matches none. Some may be unable to run.
 [[nodiscard]] std::vector<row> select_rows(const std::vector<std::string>& filters);
 
 // For the rows themselves.

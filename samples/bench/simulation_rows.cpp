@@ -95,18 +95,20 @@ std::vector<row> simulation_rows() {
   const std::vector<workload> unlike{
       {"collatz", work_collatz}, {"gcd", work_gcd},   {"sort", work_sort},   {"crc", work_crc},
       {"hash", work_hash},       {"tree", work_tree}, {"parse", work_parse}, {"mandelbrot", work_mandelbrot}};
-  return {{"phold",
-           [](const settings& common) {
-             return time_phold({.actors = 1U << 20}, uses_gpu(common) ? 8000 : 800, false, common);
-           }},
-          {"phold-small",
-           [](const settings& common) {
-             return time_phold({.actors = 1U << 14}, uses_gpu(common) ? 160'000 : 16'000, false, common);
-           }},
-          {"windows", [](const settings& common) { return time_phold(thin_model, 500'000, true, common); }},
-          {"step", time_step},
-          {"manycore", [](const settings& common) { return time_manycore({{"matrix", work_matrix}}, common); }},
-          {"manycore-mixed", [unlike](const settings& common) { return time_manycore(unlike, common); }}};
+  const char* const missing = manycore::built_in_guests()[0].elf.empty() ? "riscv64-unknown-elf-gcc" : "";
+  return {
+      {"phold",
+       [](const settings& common) {
+         return time_phold({.actors = 1U << 20}, uses_gpu(common) ? 8000 : 800, false, common);
+       }},
+      {"phold-small",
+       [](const settings& common) {
+         return time_phold({.actors = 1U << 14}, uses_gpu(common) ? 160'000 : 16'000, false, common);
+       }},
+      {"windows", [](const settings& common) { return time_phold(thin_model, 500'000, true, common); }},
+      {"step", time_step},
+      {"manycore", [](const settings& common) { return time_manycore({{"matrix", work_matrix}}, common); }, missing},
+      {"manycore-mixed", [unlike](const settings& common) { return time_manycore(unlike, common); }, missing}};
 }
 
 }  // namespace samples::bench

@@ -172,12 +172,16 @@ class command {
       std::vector<bench::result> results;
       if (!as_json_) print_table_heading();
       for (const bench::row& row : rows) {
+        if (!row.missing.empty()) {
+          print_error(fmt::format("skipping {}: this command was built without {}", row.name, row.missing), false);
+          continue;
+        }
         results.push_back(row.run(common_));
         results.back().name = row.name;
         if (!as_json_) print_table_row(results.back());
       }
       if (as_json_) print_json(results);
-      return std::ranges::all_of(results, &bench::result::ok);
+      return !results.empty() && std::ranges::all_of(results, &bench::result::ok);
     });
     bench.add_option("--filter", filters_, "The row with this name, or else all whose names contain it")
         ->delimiter(',')

@@ -51,6 +51,9 @@ expect_field(3 exited)
 run_badly("--max-cycles has passed" life --max-cycles 2000)
 expect_field("out of cycles" outcome)
 
+run_ok(bench --filter manycore-mixed)
+expect_field(instructions/s results 0 unit)
+
 expect_error("cannot read absent.elf" manycore absent.elf)
 expect_error("mesh.svg: it is not an ELF file" manycore mesh.svg)
 expect_error("64-bit" manycore ${COMMAND})

@@ -9,8 +9,9 @@ template <class Team, class Lanes>
 class event_chain {
  public:
   struct item {
-    const word* event = nullptr;  ///< Null if there is none.
-    own_event* own = nullptr;     ///< The caller discards it. Null for one in the batch.
+    const word* event;
+    bool exists = false;
+    own_event* own = nullptr;  ///< The caller discards it. Null for one in the batch.
     u32 slot = none;
   };
 
@@ -21,13 +22,16 @@ class event_chain {
   /// With `empties`, the actor's own events come first, whatever their times. With `pauses`, no others come.
   MAILWARP_INLINE item take(bool empties, bool pauses) {
     if (empties || !pauses) {
-      if (own_event* const own = lanes_.once([&] { return take_own(empties); })) return {own->message(), own};
+      if (own_event* const own = lanes_.once([&] { return take_own(empties); })) return {own->message(), true, own};
     }
-    if (pauses || next_ == none) return {};
+    if (pauses || next_ == none) return nothing();
     const u32 slot = next_;
     next_ = at_.space.next[slot];
-    return {at_.space.slots + slot, nullptr, slot};
+    return {at_.space.slots + slot, true, nullptr, slot};
   }
+
+  /// Its event is not null. ptxas 13.0 has scheduled a test of such a pointer before the write that zeroes it lands.
+  [[nodiscard]] MAILWARP_INLINE item nothing() const { return {at_.space.slots}; }
 
   /// The first slot that has not been taken.
   [[nodiscard]] MAILWARP_INLINE u32 rest() const { return next_; }

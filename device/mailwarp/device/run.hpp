@@ -145,8 +145,8 @@ class runner {
       stashed* replayed = nullptr;
       if constexpr (has_feature<Actor, stash>) replayed = has_record ? pop_replay(home) : nullptr;
       // An actor that has ended refuses its own events now, since its record is about to be reused.
-      const auto next = replayed == nullptr ? chain.take(life.has_ended, stopped_) : typename decltype(chain)::item{};
-      if (replayed == nullptr && next.event == nullptr) break;
+      const auto next = replayed == nullptr ? chain.take(life.has_ended, stopped_) : chain.nothing();
+      if (replayed == nullptr && !next.exists) break;
       if (replayed == nullptr) now = time_of(next.event);
       const word* const words = replayed != nullptr ? replayed->message() : next.event + stamp_words;
       const word head = replayed != nullptr ? *words : first_word_of(next.event);
