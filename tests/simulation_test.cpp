@@ -144,14 +144,19 @@ TEST_CASE("spawns on other workers, and monitors, give the same events wherever 
   CHECK((grow(tiny_options()) == expected));
 }
 
-TEST_CASE("part of a stash is replayed, at the tick of the unstash") {
+TEST_CASE("part of a stash is replayed, at the tick of the unstash, and each replay's list is sent to as it was") {
   const auto sim = make_simulation({.lookahead = 4}, usual_options());
-  const auto port = sim->open_timed_port<add>();
-  const auto gate = sim->spawn(sluice{port});
+  constexpr std::size_t copies = 12;
+  const std::array ports{sim->open_timed_port<add>(), sim->open_timed_port<add>()};
+  const auto gate = sim->spawn(sluice{{ports[0], ports[1]}}, {.memory = copies * sizeof(mw::address<add>)});
   sim->send_batch_at(std::vector<mw::ticks>{3, 2, 1, 11}, gate, std::vector<add>{{3}, {2}, {1}, {4}});
   sim->send_batch_at(std::vector<mw::ticks>{9, 10, 20}, gate, std::vector<let_through>{{0}, {2}, {5}});
   CHECK(sim->run());
-  CHECK((drained(port) == timed_adds{{14, 1}, {14, 2}, {24, 3}, {24, 4}}));
+  for (const u64 first : {1U, 2U}) {
+    timed_adds expected(copies, {14, first});
+    expected.insert(expected.end(), copies, {24, first + 2});
+    CHECK((drained(ports.at(first % 2)) == expected));
+  }
 }
 
 TEST_CASE("an event that is too soon or too late is an error that names both actors and the delay") {

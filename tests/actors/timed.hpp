@@ -105,17 +105,20 @@ struct let_through {
   u32 count;
 };
 
-/// Stashes adds, and passes on as many of the oldest as it is told to.
+/// Stashes adds, and passes on as many of the oldest as it is told to: through a list in its memory, which it
+/// fills with the receiver for even amounts or the one for odd ones.
 struct sluice {
   static constexpr auto uses = mw::stash;
   using accepts = mw::messages<add, let_through>;
-  mw::address<add> to;
+  mw::address<add> to[2];
   u32 open_for = 0;
 
   MAILWARP_FN void on(auto& cx, add m) {
     if (open_for == 0) return cx.stash(m);
     --open_for;
-    cx.send(to, m);
+    const auto list = mw::memory<mw::address<add>>(cx);
+    mw::generate(cx, list, [receiver = m.amount % 2 == 0 ? to[0] : to[1]](u32) { return receiver; });
+    cx.send(list, m);
   }
   MAILWARP_FN void on(auto& cx, let_through m) {
     open_for += m.count;

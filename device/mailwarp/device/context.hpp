@@ -49,10 +49,12 @@ class context : public context_core<Program, Actor, Team> {
   /// Sends to each ref or address in `list`, which the handler must not change afterwards.
   template <class To, bool Direct, class M>
   MAILWARP_INLINE void send(view<To, Direct> list, const M& message) {
-    // A stopped actor's memory may be reused before the team would come to read it.
-    constexpr list_life life = std::is_const_v<To>              ? list_life::always
-                               : has_feature<Actor, life_cycle> ? list_life::handler
-                                                                : list_life::pause;
+    // Before the team would come to read it, a stopped actor's memory may be reused, and a simulation replays a stash.
+    constexpr bool may_change =
+        has_feature<Actor, life_cycle> || (Program::has_clock && has_feature<Actor, mailwarp::stash>);
+    constexpr list_life life = std::is_const_v<To> ? list_life::always
+                               : may_change        ? list_life::handler
+                                                   : list_life::pause;
     const receivers to{address_of(&list[0]), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
     if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), life);
     if constexpr (Program::has_clock) ++out_.me().sent;
