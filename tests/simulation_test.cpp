@@ -81,6 +81,10 @@ TEST_CASE("ports and futures get their mail when a step has passed its time") {
   CHECK(sim->run());
   CHECK(sim->now() == 501);
   CHECK(port.receive().amount == 2);
+  sim->send_at(600, port.address(), add{3});
+  CHECK(sim->next_event_time() == 600);
+  CHECK(sim->run_until(601));
+  CHECK(port.receive().amount == 3);
 }
 
 TEST_CASE("bursts keep their order, at one actor and at many, with the actors' own events among them") {

@@ -13,7 +13,6 @@ class clockwork {
   clockwork(device& owner, arena& fixed, partition_view& view, const clock_options& clock, const options& settings);
 
   [[nodiscard]] page_supply& pages() { return pages_; }
-  [[nodiscard]] const page_supply& pages() const { return pages_; }
   [[nodiscard]] u64 grants() const { return grants_; }
   [[nodiscard]] bool has_used_grants() const {
     return system_wide(signals()->grants_used).load(memory_order_relaxed) == static_cast<u32>(grants_);

@@ -9,6 +9,10 @@ void held_mail::add(std::span<const word> event) {
   arrived_.insert(arrived_.end(), event.begin(), event.end());
 }
 
+void held_mail::keep(const word* event) {
+  later_.emplace(stamp_of(event), std::vector(event, event + length_of(*event)));
+}
+
 void held_mail::release(ticks time, const std::function<void(const word*)>& use) {
   std::vector<word> words;
   {
@@ -22,7 +26,7 @@ void held_mail::release(ticks time, const std::function<void(const word*)>& use)
     if (time_of(event) < time) {
       due.push_back(event);
     } else {
-      later_.emplace(stamp_of(event), std::vector(event, event + length_of(*event)));
+      keep(event);
     }
   }
   std::ranges::sort(due, [](const word* one, const word* other) { return precedes(one, other); });

@@ -7,7 +7,6 @@ namespace mailwarp::detail {
 
 std::optional<ticks> timeline::next_event_time() {
   const std::scoped_lock lock(mutex_);
-  system_.mail.release(now_);  // Sorts what the host has sent to its own ports.
   const ticks time = std::min(next_, system_.mail.held().earliest());
   return time != end_of_time ? std::optional(time) : std::nullopt;
 }
@@ -41,7 +40,7 @@ void timeline::add(std::span<const word> words, const timing& when, std::size_t 
       next_ = std::min(next_, time);
       events.insert(events.end(), event.begin(), event.begin() + stamp_words + length);
     } else {
-      system_.mail.held().add({event.data(), stamp_words + length});
+      system_.mail.held().keep(event.data());
     }
   }
 }

@@ -38,19 +38,15 @@ graph::network make_rmat(u32 scale, u32 edges_each, u32 seed) {
     for (u32 turn = 0; turn < 3; ++turn) v = (v ^ v >> scale / 2) * 0x9e3779b1U % vertices;
     return v;
   };
-  constexpr std::size_t piece = 4096;
-  static_cast<void>(parallel_sum((list.edges.size() + piece - 1) / piece, [&](u64 number) {
-    for (std::size_t e = number * piece; e < std::min((number + 1) * piece, list.edges.size()); ++e) {
-      graph::edge made{};
-      for (u32 bit = 0; bit < scale; ++bit) {
-        const u32 percent = below(mix(mix(static_cast<u32>(e) + seed) + bit * 0x9e3779b9U), 100);
-        made = {2 * made.from + (percent >= 76 ? 1 : 0),
-                2 * made.to + ((percent >= 57 && percent < 76) || percent >= 95 ? 1 : 0)};
-      }
-      list.edges[e] = {shuffled(made.from), shuffled(made.to)};
+  parallel_for(list.edges.size(), [&](u64 e) {
+    graph::edge made{};
+    for (u32 bit = 0; bit < scale; ++bit) {
+      const u32 percent = below(mix(mix(static_cast<u32>(e) + seed) + bit * 0x9e3779b9U), 100);
+      made = {2 * made.from + (percent >= 76 ? 1 : 0),
+              2 * made.to + ((percent >= 57 && percent < 76) || percent >= 95 ? 1 : 0)};
     }
-    return u64{0};
-  }));
+    list.edges[e] = {shuffled(made.from), shuffled(made.to)};
+  });
   list.mirror();
   return graph::network(list);
 }

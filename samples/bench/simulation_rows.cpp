@@ -57,12 +57,7 @@ std::vector<u32> expected_results(const std::vector<workload>& loads, u32 cores,
   for (u32 id = 0; id < cores; ++id) values[id] = first_value(seed, id);
   std::vector<u32> sent(cores);
   for (u32 round = 0; round < work_rounds; ++round) {
-    constexpr u32 piece = 1024;
-    static_cast<void>(parallel_sum((cores + piece - 1) / piece, [&](u64 number) {
-      for (u64 id = number * piece; id < std::min<u64>((number + 1) * piece, cores); ++id)
-        values[id] = loads[id % loads.size()].function(values[id]);
-      return u64{0};
-    }));
+    parallel_for(cores, [&](u64 id) { values[id] = loads[id % loads.size()].function(values[id]); });
     const std::vector<u32> earlier = std::exchange(sent, values);
     for (u32 id = 0; loads.size() > 1 && id < cores; ++id) values[id] += earlier[(id + cores - 1) % cores];
   }

@@ -56,4 +56,12 @@ u64 parallel_sum(u64 count, const std::function<u64(u64)>& term) {
   return sum;
 }
 
+void parallel_for(u64 count, const std::function<void(u64)>& work) {
+  constexpr u64 run = 1024;
+  static_cast<void>(parallel_sum((count + run - 1) / run, [&](u64 number) {
+    for (u64 i = number * run; i < std::min((number + 1) * run, count); ++i) work(i);
+    return u64{0};
+  }));
+}
+
 }  // namespace samples

@@ -46,5 +46,7 @@ void keep_going(const std::function<bool(mw::duration)>& proceed, const std::fun
 
 /// Adds `term(0)` to `term(count - 1)` on all cores: for reference answers.
 [[nodiscard]] u64 parallel_sum(u64 count, const std::function<u64(u64)>& term);
+/// Calls `work(0)` to `work(count - 1)` on all cores, in runs of neighbours.
+void parallel_for(u64 count, const std::function<void(u64)>& work);
 
 }  // namespace samples

@@ -41,7 +41,8 @@ struct board {
   u32 hop;
   u32 seed;
 
-  [[nodiscard]] MAILWARP_FN u32 quantum() const { return latency / 2; }
+  [[nodiscard]] MAILWARP_FN static u32 quantum_for(u32 latency) { return latency / 2; }
+  [[nodiscard]] MAILWARP_FN u32 quantum() const { return quantum_for(latency); }
 
   /// The host's accumulator is at core 0's corner.
   [[nodiscard]] MAILWARP_FN u32 delay(u32 from, u32 to) const {

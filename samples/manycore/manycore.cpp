@@ -51,7 +51,8 @@ run_result run_machine(const job& work, const settings& common) {
     throw std::invalid_argument(
         fmt::format("{} programs need as many cores, and --cores is {}", programs.size(), count));
 
-  const std::shared_ptr<mw::simulator> sim = make_machine({.lookahead = work.latency / 2}, common.system);
+  const std::shared_ptr<mw::simulator> sim =
+      make_machine({.lookahead = board::quantum_for(work.latency)}, common.system);
   console screen(*sim, count > 1, common.may_print);
   accumulator adder(*sim);
   const board machine{share_programs(*sim, programs),

@@ -70,9 +70,7 @@ struct grant {
   bool ends_step;
 
   [[nodiscard]] MAILWARP_FN envelope<2> packed() const {
-    const auto low = [](u64 value) { return static_cast<u32>(value); };
-    return {{{ends_step ? 1U : 0U, {low(after), low(first), low(first >> 32)}},
-             {0, {low(after >> 32), low(until), low(until >> 32)}}}};
+    return {{word_from(after << 32 | (ends_step ? 1 : 0), first), word_from(after >> 32 << 32, until)}};
   }
   [[nodiscard]] MAILWARP_FN static grant unpack(const word& one, const word& other) {
     return {body_of(one), body_of(other), one.data[0] | u64{other.data[0]} << 32, one.tag % 2 != 0};
