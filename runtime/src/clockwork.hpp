@@ -15,7 +15,7 @@ class clockwork {
   [[nodiscard]] page_supply& pages() { return pages_; }
   [[nodiscard]] u64 grants() const { return grants_; }
   [[nodiscard]] bool has_used_grants() const {
-    return system_wide(signals()->grants_used).load(memory_order_relaxed) == static_cast<u32>(grants_);
+    return system_wide(signals()->grants_used).load(memory_order_acquire) == static_cast<u32>(grants_);
   }
   /// Once the last has been used.
   void give(const grant& next);

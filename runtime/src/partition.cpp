@@ -176,18 +176,28 @@ void partition::grant_windows(const grant& windows) {
   wake();
 }
 
-bool partition::has_ended_step() { return clock_->has_used_grants() && !tend(); }
-
 void partition::halt_grants(bool halts) {
   // Only whoever steps the simulation writes it.
   if (view_.clock.halts != halts) paused([&](directory&) { view_.clock.halts = halts; });
 }
 
-void partition::hold(bool is_held) {
-  paused([&](directory&) {
-    is_held_ = is_held;
-    if (clock_->has_used_grants()) grant_ends_step_ = false;
-  });
+void partition::begin_step() {
+  const std::scoped_lock lock(mutex_);
+  const bool is_leaving = running_ && has_ended_step();
+  is_held_ = false;
+  if (clock_->has_used_grants()) grant_ends_step_ = false;
+  // The device runs launches in turn, so the next one need not wait here for the last.
+  if (is_leaving) wants_pages() ? stop_kernel() : guarded([&] { launch(); });
+  if (!running_) guarded([&] { launch_if_needed(); });
+  if (running_) bell_.ring();
+}
+
+void partition::end_step() {
+  if (!has_ended_step()) paused([&](directory&) { is_held_ = true; });
+}
+
+bool partition::wants_pages() {
+  return std::ranges::any_of(supplies(), [](page_supply* each) { return each != nullptr && each->runs_low(); });
 }
 
 void partition::stop_kernel() {
@@ -206,7 +216,7 @@ void partition::watch_kernel() {
   }
   const u64 shortage = system_wide(signals.shortage).load(memory_order_relaxed);
   if (shortage != 0 && !errors_.has_failed()) throw limit_error(shortage);
-  if (ended) return errors_.notify();  // A step ends with its kernel.
+  if (ended) return errors_.notify();  // For whoever sleeps until the end of a step.
 
   const auto now = clock::now();
   // A long gap means that this process was suspended, by a debugger for one, and is not the handler's time.
@@ -231,7 +241,7 @@ void partition::watch_kernel() {
 }
 
 void partition::launch_if_needed() {
-  if (is_held_ || (grant_ends_step_ && clock_->has_used_grants())) return;
+  if (is_held_ || has_ended_step()) return;
   const u64 quiet = quiet_at();
   if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
   if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();
@@ -240,6 +250,10 @@ void partition::launch_if_needed() {
   }
   if (!clock_ && pages_.has_grown() && population_ / view_.workers >= actors_for_racks_) open_racks();
   view_.racks.take_mail = view_.racks.count != 0 && pages_.can_grow();
+  launch();
+}
+
+void partition::launch() {
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();

@@ -45,10 +45,13 @@ class partition {
   void grant_windows(const grant& windows);
   /// While this is set, a grant ends with the window that is open.
   void halt_grants(bool halts);
-  /// While held, the kernel is out, whatever work there is.
-  void hold(bool is_held);
-  /// Whether the kernel has used a grant that ends a step, and has left. It then stays out as if held.
-  [[nodiscard]] bool has_ended_step();
+  void begin_step();
+  /// Whether the kernel has used a grant that ends a step. It is then on its way out.
+  [[nodiscard]] bool has_ended_step() const { return grant_ends_step_ && clock_->has_used_grants(); }
+  /// Whether a handler has met a limit. The error is then about to reach the alarm.
+  [[nodiscard]] bool has_run_out() const { return system_wide(view_.signals->shortage).load(memory_order_relaxed) != 0; }
+  /// The kernel stays out until the next step, whatever work there is.
+  void end_step();
   /// Once the partition has ended a step, or is quiet after a grant.
   [[nodiscard]] const clock_signals& clock_report() const { return *view_.clock.signals; }
 
@@ -66,6 +69,8 @@ class partition {
   void watch_kernel();
   void stop_kernel();
   void launch_if_needed();
+  void launch();
+  [[nodiscard]] bool wants_pages();
   void check_progress_at_limit();
   void open_racks();
   void open_heap(const layout& plan, const options& settings);

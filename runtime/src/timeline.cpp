@@ -66,7 +66,7 @@ bool timeline::step(std::optional<ticks> until, duration wall_limit) {
 void timeline::run_windows(ticks until, interruption& cause) {
   system_.actors.publish();
   is_stepping_ = true;
-  for (partition& each : system_.partitions) each.hold(false);
+  for (partition& each : system_.partitions) each.begin_step();
   const bool has_posted = post_waiting();
   // One partition counts its imports instead, since no mail from others mingles with the host's.
   if (has_posted && system_.partitions.size() > 1) system_.wait_idle(forever);
@@ -74,7 +74,7 @@ void timeline::run_windows(ticks until, interruption& cause) {
     if (!is_mid_window_) grant_windows(until, has_posted);
     is_mid_window_ = !await_grant(cause);
   } while (!is_mid_window_ && next_ < until && !cause.is_due());
-  for (partition& each : system_.partitions) each.hold(true);
+  for (partition& each : system_.partitions) each.end_step();
   is_stepping_ = false;
 }
 
@@ -102,7 +102,8 @@ void timeline::grant_windows(ticks until, bool follows_mail) {
 /// Returns false if it had to leave a window open.
 bool timeline::await_grant(interruption& cause) {
   constexpr duration grace = std::chrono::milliseconds(250);
-  const auto has_ended_step = [&] { return system_.partitions[0].has_ended_step(); };
+  partition& only = system_.partitions[0];
+  const auto has_ended_step = [&] { return only.has_ended_step() && !only.has_run_out(); };
   for (bool is_halting = false;;) {
     const bool is_endless = cause.deadline == clock::time_point::max();
     const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});

@@ -66,7 +66,7 @@ class dealer {
   /// Counts the dated piles that are due, finds one, and lowers `next` for the others. Ends in a barrier.
   MAILWARP_INLINE void search() const {
     at_.team.for_each(dated_piles, [&](u32 k) {
-      const ticks earliest = mine_.dated[k].earliest;
+      const ticks earliest = mine_.dated[k].times.earliest;
       if (earliest >= plan_.end) return Team::lower(plan_.next, earliest);
       if (Team::add(plan_.due_piles, 1) == 0) plan_.found = k;
     });
@@ -80,7 +80,7 @@ class dealer {
     if (plan_.due_piles == 0) return take_from_stack();
     const pile due = mine_.dated[plan_.found];
     mine_.dated[plan_.found] = {};
-    if (plan_.due_piles == 1 && ~due.not_latest < plan_.end && mine_.stack[0].words == 0) {
+    if (plan_.due_piles == 1 && ~due.times.not_latest < plan_.end && mine_.stack[0].words == 0) {
       plan_.due_piles = 0;
       return take(due);
     }
@@ -131,9 +131,10 @@ class dealer {
     const u32 level = level_of(value, is_in_window ? plan_.end - start : plan_.index);
     const u32 digit = static_cast<u32>(value >> 4 * level) % digit_values;
     const u32 bin = (is_in_window ? dated_piles / digit_values - 1 - level : level) * digit_values + digit;
+    const span_of_time known = mine_.dated[bin].times;  // One load, since an atomic takes the line from the cache.
     Team::lower(plan_.next, time);
-    Team::lower(mine_.dated[bin].earliest, time);
-    Team::lower(mine_.dated[bin].not_latest, ~time);
+    if (time < known.earliest) lower_partition_wide(mine_.dated[bin].times.earliest, time);
+    if (~time < known.not_latest) lower_partition_wide(mine_.dated[bin].times.not_latest, ~time);
     return bin;
   }
 
@@ -156,6 +157,7 @@ class dealer {
   /// Returns the address of `size` more slots, or `no_page`.
   [[nodiscard]] MAILWARP_INLINE u64 make_room(pile& onto, u32 size) const {
     sheet top = onto.top;
+    const u64 words = onto.words;
     if (top.page == no_page || top.words + size > sheet_words()) {
       const u64 page = take_page();
       if (page == no_page) return no_page;
@@ -163,7 +165,7 @@ class dealer {
       top = {page, 0};
     }
     onto.top = {top.page, top.words + size};
-    onto.words += size;
+    onto.words = words + size;
     return top.page + top.words * sizeof(word);
   }
 

@@ -15,13 +15,17 @@ struct alignas(16) sheet {
   u32 words = 0;
 };
 
+struct alignas(16) span_of_time {
+  ticks earliest = never;
+  u64 not_latest = never;  ///< The complement of the latest time, so that both are minima.
+};
+
 /// Events in no order. It has one sheet if they fit in one.
 struct pile {
   sheet top;
   u64 words = 0;
   u32 depth = 0;  ///< On the stack: how many leading bits of their keys all its events share.
-  u64 earliest = never;
-  u64 not_latest = never;  ///< The complement of the latest time, so that both are minima.
+  span_of_time times;
 };
 
 enum class event_task : u32 { receive, search, refile, split, run };
@@ -96,11 +100,13 @@ struct clock_books {
   bool is_running = false;
 };
 
+/// The workers' reports on one window. The last of them turns the lap, and the body is the earliest event.
+MAILWARP_INLINE word fresh_tally(u32 workers) { return word_from((1U << word::lap_shift) - workers, never); }
+
 /// In the partition's own memory.
 struct clock_counters {
   alignas(128) word window{};  ///< Its number, and its end as the body.
-  alignas(128) ticks next = never;
-  alignas(128) u64 reports = 0;
+  alignas(128) word tallies[2]{};  ///< By the window's parity.
   alignas(128) clock_books books;
   alignas(128) pool_counters pool;
 };

@@ -41,6 +41,7 @@ inline constexpr u32 marked_generation = (1U << handle::generation_bits) - 1;
 inline constexpr u32 mark = marked_generation << handle::handler_bits;
 MAILWARP_INLINE bool is_marked(const word& w) { return (w.tag & mark) == mark; }
 
+MAILWARP_INLINE half_word& first_half_of(word& w) { return reinterpret_cast<half_word*>(&w)[0]; }
 /// The first 8 bytes of a body.
 MAILWARP_INLINE half_word& body_in(word& first) { return reinterpret_cast<half_word*>(&first)[1]; }
 MAILWARP_INLINE u64 body_of(const word& first) { return first.data[1] | u64{first.data[2]} << 32; }

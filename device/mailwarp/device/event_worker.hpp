@@ -29,9 +29,8 @@ class event_worker : worker_base<Team> {
       u32 words = space_.kept;
       if ((owed & arrears::unfiled) == 0) {
         if (task == event_task::search) return search();
-        const word window = look_at_window();  // Early, so that its latency hides behind the inbox's.
         words = task == event_task::receive ? receive_mail() : load_sheet();
-        if (words == 0) return at_.team.leads() && rest(window);
+        if (words == 0) return at_.team.leads() && rest();
         if (task != event_task::run) dealer(at_).label(words, task == event_task::split);
       }
       if (task != event_task::run) return deal(words);
@@ -101,10 +100,13 @@ class event_worker : worker_base<Team> {
     space_.kept = words;
     ++space_.books.rounds;
     owe(arrears::unfiled, !written);
-    if (space_.books.arrears != arrears::in_window) return written;
-    dealer(at_).choose_next_task();
-    report_if_done();
-    return true;
+    constexpr u32 little_mail = 512;  // After that, there is likely to be no more.
+    if (space_.books.arrears == 0 && words <= little_mail) rest();
+    else if (space_.books.arrears == arrears::in_window) {
+      dealer(at_).choose_next_task();
+      report_if_done();
+    }
+    return written;
   }
 
   MAILWARP_INLINE bool search() {
@@ -117,21 +119,32 @@ class event_worker : worker_base<Team> {
 
   // The rest is for the leader.
 
-  [[nodiscard]] MAILWARP_INLINE word look_at_window() const {
-    if (!at_.team.leads() || space_.events.task != event_task::receive) return {};
-    return load_word(&at_.home.clock.counters->window, (space_.events.window + 1) % 2);
+  [[nodiscard]] MAILWARP_INLINE bool has_mail() const {
+    const u64 front = space_.books.mail.slots();
+    return load_word(words_at(front), lap_at(front)).lap() == lap_at(front);
   }
 
-  /// After an empty look at the inbox. Returns whether there is something to do after all.
-  MAILWARP_INLINE bool rest(const word& window) {
-    agenda& plan = space_.events;
-    if (window.data[0] == plan.window) {
-      if (at_.home.exporters != 0) at_.return_credit();  // Only between partitions does anyone wait for idleness.
-      return false;
+  /// Waits a while for mail or a window, and returns whether one came. The team waits at its barrier, and so
+  /// leaves the SM to the worker beside it.
+  MAILWARP_INLINE bool rest() {
+    if (at_.home.exporters != 0) at_.return_credit();  // Only between partitions does anyone wait for idleness.
+    MAILWARP_NO_UNROLL
+    for (u32 poll = 0; poll < polls_in_a_row(); ++poll) {
+      const word window = load_word(&at_.home.clock.counters->window, (space_.events.window + 1) % 2);
+      const bool is_told = at_.told_to_leave();
+      if (has_mail()) return true;
+      if (window.data[0] != space_.events.window) {
+        // This look comes after the one that saw the window open, and so after all of the last window's writes.
+        if (!has_mail()) enter(window);
+        return true;
+      }
+      if (is_told) break;
     }
-    // This look comes after the one that saw the window open, and so after all of the last window's writes.
-    const u64 front = space_.books.mail.slots();
-    if (load_word(words_at(front), lap_at(front)).lap() == lap_at(front)) return true;
+    return false;
+  }
+
+  MAILWARP_INLINE void enter(const word& window) {
+    agenda& plan = space_.events;
     plan.window = window.data[0];
     plan.end = body_of(window);
     plan.index = (plan.end - 1) / at_.home.clock.lookahead;
@@ -141,15 +154,14 @@ class event_worker : worker_base<Team> {
       plan.task = event_task::search;
     }
     report_if_done();
-    return true;
   }
 
   MAILWARP_INLINE void report_if_done() const {
     const agenda& plan = space_.events;
     if (space_.books.arrears != arrears::in_window || plan.task != event_task::receive || plan.awaited != 0) return;
-    clock_counters& counters = *at_.home.clock.counters;
-    if (plan.next != never) lower_partition_wide(counters.next, plan.next);
-    partition_wide(counters.reports).fetch_add(1, memory_order_release);  // Pairs with the timekeeper's acquire.
+    word& tally = at_.home.clock.counters->tallies[plan.window % 2];
+    if (plan.next != never) lower_partition_wide(body_in(tally), plan.next);
+    partition_wide(first_half_of(tally)).fetch_add(1, memory_order_release);  // Pairs with the timekeeper's acquire.
     owe(arrears::in_window, false);
   }
 };

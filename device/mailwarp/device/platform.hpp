@@ -56,6 +56,14 @@ MAILWARP_INLINE system_atomic<T> system_wide(T& value) {
   return system_atomic<T>(value);
 }
 
+/// Puts this thread's earlier stores before its later ones, for the workers of its partition. On the CPU, every
+/// `store_word` is a release.
+MAILWARP_INLINE void partition_fence() {
+#ifdef __CUDA_ARCH__
+  cuda::atomic_thread_fence(memory_order_release, cuda::thread_scope_device);
+#endif
+}
+
 /// A relaxed atomic minimum.
 MAILWARP_INLINE void lower_partition_wide(u64& place, u64 value) {
 #ifdef __CUDA_ARCH__

@@ -1,7 +1,7 @@
 // The warden's other job in a simulation: it opens one window after another, as far as the host has granted.
 //
-// - A worker that has run its share of a window, and has written all that it sent, lowers `next` to the earliest
-//   event that it holds or has sent. Then it reports. So with all reports in, `next` is exact.
+// - A worker that has run its share of a window, and has written all that it sent, lowers the tally to the earliest
+//   event that it holds or has sent. Then it reports. So with all reports in, the tally is exact.
 // - The next window opens at once. Each worker first files what is in its inbox, which by then is all that is due.
 // - A grant counts as one word sent to the partition, and is imported when it has been used. So the kernel comes
 //   back until then, and idleness means that all partitions have used theirs and filed their mail.
@@ -10,6 +10,13 @@
 #include <mailwarp/device/partition.hpp>
 
 namespace mailwarp::detail {
+
+/// Tells the host if a handler has run out of something, and returns whether one has.
+MAILWARP_INLINE bool forward_shortage(const partition_view& home) {
+  const u64 lost = partition_wide(home.counters->shortage).load(memory_order_relaxed);
+  if (lost != 0) system_wide(home.signals->shortage).store(lost, memory_order_relaxed);
+  return lost != 0;
+}
 
 struct no_timekeeper {
   MAILWARP_FN explicit no_timekeeper(const partition_view& /*home*/) {}
@@ -31,11 +38,12 @@ class timekeeper {
     if (!books_.is_running) return take_grant();
     MAILWARP_NO_UNROLL
     for (u32 poll = 0; poll < polls_in_a_row(); ++poll) {
-      // Pairs with the workers' release.
-      const u64 reports = partition_wide(clock_.counters->reports).load(by_address(memory_order_acquire));
-      if (reports != books_.windows * home_.workers) continue;
-      const ticks next = partition_wide(clock_.counters->next).exchange(never, memory_order_relaxed);
+      word& tally = clock_.counters->tallies[books_.windows % 2];
+      const word seen = load_word(&tally, 1);  // Pairs with the workers' release.
+      if (seen.lap() == 0) continue;
+      const ticks next = body_of(seen);
       next < books_.current.until && !clock_.halts ? open_window(next) : end_grant(next);
+      clear(tally);
       break;
     }
     return true;
@@ -70,13 +78,19 @@ class timekeeper {
     store_word(&clock_.counters->window, word_from(books_.windows << 32, books_.end), books_.windows % 2);
   }
 
-  /// The warden's next report to the host releases all this.
+  /// While the next window runs. The fence puts this before the opening of the one after.
+  MAILWARP_FN void clear(word& tally) const {
+    store_word(&tally, fresh_tally(home_.workers), 0);
+    partition_fence();
+  }
+
   MAILWARP_FN void end_grant(ticks next) {
     clock_signals& signals = *clock_.signals;
+    forward_shortage(home_);  // Or the step would seem to have gone well.
     system_wide(signals.next).store(next, memory_order_relaxed);
     system_wide(signals.reached).store(books_.end, memory_order_relaxed);
     system_wide(signals.windows).store(books_.windows, memory_order_relaxed);
-    system_wide(signals.grants_used).store(books_.grants, memory_order_relaxed);
+    system_wide(signals.grants_used).store(books_.grants, memory_order_release);  // Pairs with the host's acquire.
     partition_wide(home_.counters->imported).fetch_add(1, memory_order_relaxed);
     books_.is_running = false;
     has_ended_step_ = books_.current.ends_step;

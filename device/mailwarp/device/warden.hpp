@@ -56,10 +56,7 @@ class warden {
     // In this order: words that were counted had been paid for, so with no credit out they are done with.
     const u64 imported = is_awaited ? partition_wide(counters.imported).load(memory_order_acquire) : 0;
     const bool quiet = is_awaited && partition_wide(counters.credit).load(memory_order_acquire) == 0;
-    if (const u64 lost = partition_wide(counters.shortage).load(memory_order_relaxed)) {
-      system_wide(home_.signals->shortage).store(lost, memory_order_relaxed);
-      return true;
-    }
+    if (forward_shortage(home_)) return true;
     if (quiet && imported == reported_) return false;
     if (quiet) {
       reported_ = imported;
