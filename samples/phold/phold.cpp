@@ -28,7 +28,8 @@ struct process {
   u32 balance = 0;
 
   MAILWARP_FN void on(auto& cx, start) {
-    for (u32 i = 0; i < mw::read(cx, rules)[0].events; ++i) schedule(cx, cx.index());
+    const job work = mw::read(cx, rules)[0];
+    for (u32 i = 0; i < work.events; ++i) schedule(cx, work, cx.index());
   }
 
   MAILWARP_FN void on(auto& cx, hop m) {
@@ -38,14 +39,14 @@ struct process {
     const u32 fingerprint = m.fingerprint(cx.now(), cx.index());
     balance -= fingerprint;
     digest = digest * 0x100000001b3 + fingerprint;
-    const double remote = mw::read(cx, rules)[0].remote;
-    const bool leaves = remote == 1 || cx.random().uniform() < remote;
-    schedule(cx, leaves ? cx.random().below(cx.group().size()) : cx.index());
+    const job work = mw::read(cx, rules)[0];
+    const bool leaves = work.remote == 1 || cx.random().uniform() < work.remote;
+    const u32 anyone = cx.random().below(cx.group().size());
+    schedule(cx, work, leaves ? anyone : cx.index());
   }
 
  private:
-  MAILWARP_FN void schedule(auto& cx, u32 receiver) {
-    const job& work = mw::read(cx, rules)[0];
+  MAILWARP_FN void schedule(auto& cx, const job& work, u32 receiver) {
     const double beyond = cx.random().exponential(static_cast<double>(work.mean - work.lookahead));
     const mw::ticks wait = work.lookahead + static_cast<mw::ticks>(::rint(beyond));
     const hop next{cx.index(), sent++};

@@ -36,9 +36,13 @@ MAILWARP_INLINE double exact_log(double x) {
   const i64 exponent = static_cast<i64>(bits - root_of_half) >> 52;
   const auto near_one = __builtin_bit_cast(double, bits - (static_cast<u64>(exponent) << 52));
   const double s = (near_one - 1) / (near_one + 1);
-  double series = 0;  // Of 2 artanh(s) / s.
-  MAILWARP_UNROLL
-  for (int odd = 21; odd > 0; odd -= 2) series = series * (s * s) + 2.0 / odd;
+  // 2 artanh(s) / s, summed as a tree, since a lane waits for each operation that depends on the last.
+  const double s2 = s * s;
+  const double s4 = s2 * s2;
+  const double s8 = s4 * s4;
+  const auto two_terms = [s2](double odd) { return 2 / odd + s2 * (2 / (odd + 2)); };
+  const double series = (two_terms(1) + s4 * two_terms(5)) + s8 * (two_terms(9) + s4 * two_terms(13)) +
+                        s8 * s8 * (two_terms(17) + s4 * (2.0 / 21));
   return static_cast<double>(static_cast<i32>(exponent)) * std::numbers::ln2 + s * series;
 }
 

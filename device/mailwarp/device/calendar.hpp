@@ -66,7 +66,7 @@ class dealer {
   /// Counts the dated piles that are due, finds one, and lowers `next` for the others. Ends in a barrier.
   MAILWARP_INLINE void search() const {
     at_.team.for_each(dated_piles, [&](u32 k) {
-      const ticks earliest = mine_.dated[k].times.earliest;
+      const ticks earliest = mine_.times[k].earliest;
       if (earliest >= plan_.end) return Team::lower(plan_.next, earliest);
       if (Team::add(plan_.due_piles, 1) == 0) plan_.found = k;
     });
@@ -79,8 +79,10 @@ class dealer {
   MAILWARP_INLINE void take_due_pile() const {
     if (plan_.due_piles == 0) return take_from_stack();
     const pile due = mine_.dated[plan_.found];
+    const ticks latest = ~mine_.times[plan_.found].not_latest;
     mine_.dated[plan_.found] = {};
-    if (plan_.due_piles == 1 && ~due.times.not_latest < plan_.end && mine_.stack[0].words == 0) {
+    mine_.times[plan_.found] = {};
+    if (plan_.due_piles == 1 && latest < plan_.end && mine_.stack[0].words == 0) {
       plan_.due_piles = 0;
       return take(due);
     }
@@ -131,10 +133,10 @@ class dealer {
     const u32 level = level_of(value, is_in_window ? plan_.end - start : plan_.index);
     const u32 digit = static_cast<u32>(value >> 4 * level) % digit_values;
     const u32 bin = (is_in_window ? dated_piles / digit_values - 1 - level : level) * digit_values + digit;
-    const span_of_time known = mine_.dated[bin].times;  // One load, since an atomic takes the line from the cache.
+    const span_of_time known = mine_.times[bin];
     Team::lower(plan_.next, time);
-    if (time < known.earliest) lower_partition_wide(mine_.dated[bin].times.earliest, time);
-    if (~time < known.not_latest) lower_partition_wide(mine_.dated[bin].times.not_latest, ~time);
+    if (time < known.earliest) lower_partition_wide(mine_.times[bin].earliest, time);
+    if (~time < known.not_latest) lower_partition_wide(mine_.times[bin].not_latest, ~time);
     return bin;
   }
 

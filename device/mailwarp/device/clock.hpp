@@ -25,7 +25,6 @@ struct pile {
   sheet top;
   u64 words = 0;
   u32 depth = 0;  ///< On the stack: how many leading bits of their keys all its events share.
-  span_of_time times;
 };
 
 enum class event_task : u32 { receive, search, refile, split, run };
@@ -63,6 +62,7 @@ struct calendar {
   agenda between_launches;
   u64 spares[most_spares]{};
   pile dated[dated_piles];
+  span_of_time times[dated_piles];  ///< Apart from their piles, since an atomic takes its line from the SM's cache.
   pile stack[key_bits / 4 * digit_values + digit_values];
 };
 
