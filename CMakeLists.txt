@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(mailwarp VERSION 0.1.0 DESCRIPTION "A multi-GPU actor runtime" LANGUAGES CXX)
 
 set(MAILWARP_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(MAILWARP_MPI AUTO CACHE STRING "Let systems span processes: AUTO, ON or OFF")
+set(MAILWARP_NCCL AUTO CACHE STRING "Link the cards of different ranks by NCCL: AUTO, ON or OFF")
 set(MAILWARP_SANITIZE "" CACHE STRING "Sanitizers for host code, as for -fsanitize=")
 option(MAILWARP_WERROR "Treat warnings in mailwarp's own targets as errors" OFF)
 option(MAILWARP_SAMPLES "Build the mailwarp command and the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -17,6 +19,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(runtime/cmake/toolchain.cmake)
+include(runtime/cmake/ranks.cmake)
 include(runtime/cmake/functions.cmake)
 
 add_subdirectory(runtime)

@@ -4,27 +4,47 @@ find_package(fmt 9 CONFIG REQUIRED)
 
 add_library(mailwarp STATIC
   src/alarm.cpp
+  src/balance_plan.cpp
+  src/balancer.cpp
   src/catalog.cpp
   src/clockwork.cpp
   src/core.cpp
   src/cpu_crew.cpp
   src/cpu_device.cpp
   src/engine.cpp
+  src/engine_mail.cpp
+  src/founding.cpp
+  src/gateway.cpp
   src/held_mail.cpp
+  src/holdings.cpp
   src/host_link.cpp
   src/layout.cpp
   src/log.cpp
+  src/mailboxes.cpp
   src/mailroom.cpp
+  src/migration.cpp
+  src/migration_records.cpp
   src/page_supply.cpp
   src/partition.cpp
+  src/placement.cpp
   src/registry.cpp
+  src/registry_places.cpp
   src/registry_records.cpp
   src/route.cpp
   src/router.cpp
+  src/site.cpp
+  src/sites.cpp
   src/spread.cpp
   src/storage.cpp
   src/text.cpp
-  src/timeline.cpp)
+  src/timeline.cpp
+  src/ranks/cluster.cpp
+  src/ranks/convoy.cpp
+  src/ranks/exchange.cpp
+  src/ranks/guest_mail.cpp
+  src/ranks/outpost.cpp
+  src/ranks/post_office.cpp
+  src/ranks/signature.cpp)
 add_library(mailwarp::mailwarp ALIAS mailwarp)
 mailwarp_own_target(mailwarp)
 
@@ -39,8 +59,22 @@ target_compile_options(mailwarp PUBLIC
   "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;-Xcompiler=-ffp-contract=off>")
 
 if(MAILWARP_HAS_CUDA)
-  target_sources(mailwarp PRIVATE src/cuda_device.cpp)
+  target_sources(mailwarp PRIVATE src/cuda/cuda_device.cpp src/cuda/kernels.cpp src/cuda/mover_kernel.cu)
   target_link_libraries(mailwarp PRIVATE CUDA::cudart_static)
+  if(MAILWARP_HAS_NCCL)
+    target_sources(mailwarp PRIVATE src/cuda/nccl_fabric.cpp)
+    target_include_directories(mailwarp SYSTEM PRIVATE ${MAILWARP_NCCL_INCLUDE})
+    target_link_libraries(mailwarp PRIVATE ${MAILWARP_NCCL_LIBRARY})
+  else()
+    target_sources(mailwarp PRIVATE src/cuda/no_nccl.cpp)
+  endif()
+endif()
+
+if(MAILWARP_HAS_MPI)
+  target_sources(mailwarp PRIVATE src/ranks/mpi_wire.cpp)
+  target_link_libraries(mailwarp PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(mailwarp PRIVATE src/ranks/no_wire.cpp)
 endif()
 
 if(MAILWARP_SANITIZE)

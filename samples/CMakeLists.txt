@@ -28,6 +28,7 @@ add_executable(mailwarp_command
   manycore/verdict.cpp)
 mailwarp_system_sources(mailwarp_command
   bench/crowd.cpp
+  bench/placement_rows.cpp
   functors/functors.cpp
   graph/vertices.cpp
   manycore/machine.cpp

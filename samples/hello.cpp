@@ -40,6 +40,7 @@ struct window {  // A warp actor: 32 lanes run each handler.
 
 int main() {
   mw::system<counter, window> sys;  // Every visible GPU, or the CPU if there is none.
+  if (sys.rank() != 0) return 0;    // Under mpirun, the other ranks only lend their cards.
   auto alarms = sys.spawn(counter{});
   auto windows = sys.spawn_group(100'000, window{.alarms = alarms}, {.memory = 256 * sizeof(float)});
   sys.send(windows, push{60});

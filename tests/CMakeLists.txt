@@ -1,13 +1,16 @@
 find_package(doctest CONFIG REQUIRED)
 
 add_executable(tests
+  balance_test.cpp
   crowd_test.cpp
   determinism_test.cpp
   error_test.cpp
   host_test.cpp
   life_test.cpp
+  link_test.cpp
   main.cpp
   messaging_test.cpp
+  migration_test.cpp
   random_test.cpp
   scheduler_test.cpp
   simulation_test.cpp
@@ -50,11 +53,16 @@ foreach(backend IN LISTS backends)
   add_suite(${backend} stuck --no-skip "--test-case=fatal: a handler*")
 endforeach()
 
+add_suite(shuffled 8_partitions --partitions=8 --workers=1)
 if(MAILWARP_HAS_CUDA)
+  add_suite(cuda 8_partitions --partitions=8)
   add_suite(cuda serialized --partitions=2 "--test-case=random systems,two types*")
   set_tests_properties(cuda.serialized PROPERTIES ENVIRONMENT "CUDA_LAUNCH_BLOCKING=1;CUDA_DEVICE_MAX_CONNECTIONS=1")
 endif()
 
+if(MAILWARP_HAS_MPI)
+  add_subdirectory(ranks)
+endif()
 if(NOT MAILWARP_SANITIZE)
   add_subdirectory(compile_errors)
   add_subdirectory(docs)

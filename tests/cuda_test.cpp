@@ -118,6 +118,32 @@ TEST_CASE("a system leaves the SMs and the memory that it is told to") {
   check_error(mw::errc::bad_argument, {"spare_sms"}, [&] { static_cast<void>(make_simulation({}, options)); });
 }
 
+TEST_CASE("mail and actors go between two real cards") {
+  int cards = 0;
+  REQUIRE(cudaGetDeviceCount(&cards) == cudaSuccess);
+  if (cards < 2) {
+    MESSAGE("Skipped: this test needs two cards");
+    return;
+  }
+  for (const bool staged : {false, true}) {
+    int current = 0;
+    REQUIRE(cudaSetDevice(1) == cudaSuccess);
+    mw::options options{.backend = mw::backend::cuda, .partitions = 2, .ranks = mw::cluster::alone()};
+    options.testing.drop_peer_copies = staged;
+    const auto sys = make_system(options);
+    CHECK(sys->statistics().partitions[0].device != sys->statistics().partitions[1].device);
+    const auto checkers = sys->spawn_group(2, sequence_checker{}, {.where = mw::placement::cyclic()});
+    const auto senders = sys->spawn_group(2, flooder{}, {.where = mw::placement::cyclic()});
+    constexpr u32 count = 1'000'000;
+    for (u32 i = 0; i < 2; ++i) sys->send(senders[i], burst{checkers[1 - i], 0, count, 1});
+    sys->move(checkers, mw::placement::by(std::vector<u32>{1, 0}));
+    sys->wait_idle();
+    for (const sequence_checker& found : sys->read(checkers)) CHECK((found.seen == count && found.wrong == 0));
+    CHECK((cudaGetDevice(&current) == cudaSuccess && current == 1));
+  }
+  CHECK(cudaSetDevice(0) == cudaSuccess);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -1,8 +1,8 @@
 // Simulations against a sequential one, on seeded models that are full of ties.
 #include <random>
 
-#include "fixture.hpp"
 #include "sequential.hpp"
+#include "shaker.hpp"
 
 namespace test {
 namespace {
@@ -12,6 +12,7 @@ struct game {
   u32 openers;  ///< Before each step.
   u32 fuel;
   mw::clock_options clock;
+  u32 moves = 0;  ///< Before each step.
 };
 
 template <class Pawn>
@@ -27,6 +28,8 @@ void play(const game& rules, const mw::options& options) {
       sim->spawn_group(rules.pawns, Pawn{}, {.where = below(2) == 0 ? mw::placement::cyclic() : mw::placement{}});
   sim->write(board, std::vector(rules.pawns, Pawn{board, port}));
   sequential<Pawn> expected(rules.pawns, rules.clock);
+  shaker mover(*sim, rules.pawns);
+  mover.add(board);
 
   for (u32 step = 0; step <= 4; ++step) {
     for (u32 i = 0; i < rules.openers; ++i) {
@@ -36,6 +39,8 @@ void play(const game& rules, const mw::options& options) {
       sim->send_at(time, board[place], move{rules.fuel, i}, rank);
       expected.inject(time, place, {rules.fuel, i}, rank);
     }
+    for (u32 i = 0; i < rules.moves; ++i) mover.move_some();
+    if (rules.moves != 0 && step == 3 && sim->partitions() > 1) sim->drain(0);
     const mw::ticks until = step < 4 ? sim->now() + below(4 * lookahead) : mw::end_of_time;
     CHECK(sim->run_until(until));
     expected.run_until(until);
@@ -63,6 +68,11 @@ TEST_CASE_TEMPLATE("a simulation handles events as one priority queue would", Pa
   play<Pawn>({.pawns = 400, .openers = 150, .fuel = 8, .clock = {6, 3}}, usual_options());
   play<Pawn>({.pawns = 2, .openers = 60, .fuel = 6, .clock = {17, 4}}, tiny_options());
   play<Pawn>({.pawns = 40, .openers = 40, .fuel = 8, .clock = {4, 5}}, tiny_options());
+}
+
+TEST_CASE_TEMPLATE("moves between steps change no result", Pawn, pawn<1, false>, pawn<32, true>) {
+  play<Pawn>({.pawns = 300, .openers = 1500, .fuel = 5, .clock = {50, 6}, .moves = 3}, usual_options());
+  play<Pawn>({.pawns = 20, .openers = 60, .fuel = 8, .clock = {4, 7}, .moves = 3}, tiny_options());
 }
 
 TEST_CASE("the generator gives Philox's published answers") {

@@ -1,4 +1,6 @@
-// Usage: tests [--backend=cpu|shuffled|cuda] [--partitions=N] [--workers=N] [--staged] [doctest's options]
+// Usage: tests [--backend=cpu|shuffled|cuda] [--partitions=N] [--workers=N] [--staged] [--expect-nccl]
+//              [doctest's options]
+// Under mpirun, rank 0 runs the tests on systems that span all ranks.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <iostream>
 
@@ -8,6 +10,7 @@ namespace test {
 namespace {
 
 mw::options chosen{.backend = mw::backend::cpu};
+bool expects_nccl = false;
 
 void choose(std::string_view argument) {
   const auto number = [&] {
@@ -18,6 +21,13 @@ void choose(std::string_view argument) {
   if (argument.starts_with("--partitions=")) chosen.partitions = number();
   if (argument.starts_with("--workers=")) chosen.workers = number();
   if (argument == "--staged") chosen.testing.drop_peer_copies = true;
+  expects_nccl |= argument == "--expect-nccl";
+}
+
+void check_cards() {
+  for (const mw::route_statistics& each : make_lane_system({.backend = mw::backend::cuda})->statistics().routes) {
+    if (expects_nccl && each.way != mw::path::nccl) throw mw::error(mw::errc::partition_fault, each.reason);
+  }
 }
 
 }  // namespace
@@ -53,7 +63,11 @@ int main(int count, char** arguments) {
   constexpr int skipped = 77;
   for (const char* const argument : std::span(arguments, static_cast<std::size_t>(count))) test::choose(argument);
   try {
-    if (test::on_gpu()) static_cast<void>(test::make_lane_system({.backend = mailwarp::backend::cuda}));
+    if (const auto ranks = mailwarp::cluster::launched(); ranks.rank() != 0) {
+      ranks.serve();
+      return 0;
+    }
+    if (test::on_gpu()) test::check_cards();
   } catch (const mailwarp::error& failure) {
     std::cout << "Skipped: " << failure.what() << '\n';
     return failure.code() == mailwarp::errc::unavailable ? skipped : 1;

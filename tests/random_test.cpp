@@ -2,14 +2,14 @@
 #include <random>
 
 #include "actors/chatter.hpp"
-#include "fixture.hpp"
+#include "shaker.hpp"
 
 namespace test {
 namespace {
 
 class conversation {
  public:
-  conversation(mw::runtime& sys, u32 actors) : sys_(sys), actors_(actors) {}
+  conversation(mw::runtime& sys, u32 actors, u32 seed) : mover(sys, seed), sys_(sys), actors_(actors) {}
 
   /// The next `count` of the actors.
   template <class Chatter>
@@ -18,6 +18,7 @@ class conversation {
     const auto members =
         sys_.spawn_group(count, Chatter{}, {.memory = std::size_t{actors_ + 1} * 2 * sizeof(mw::u16), .where = where});
     for (u32 i = 0; i < count; ++i) peers_.push_back({members[i], members[i], members[i]});
+    mover.add(members);
     introductions_.emplace_back([=, this](mw::shared<chatter_address> peers) {
       std::vector<Chatter> states(count);
       for (u32 i = 0; i < count; ++i) states[i] = {.peers = peers, .me = first + i};
@@ -52,6 +53,8 @@ class conversation {
     CHECK(wrong_actors == 0);
   }
 
+  shaker mover;
+
  private:
   void foretell(plot story, std::vector<chatter_tally>& tallies) const {
     chatter_tally& tally = tallies[story.target(actors_)];
@@ -67,7 +70,7 @@ class conversation {
   std::vector<std::function<void(std::vector<chatter_tally>&)>> tallies_;
 };
 
-void converse(u32 seed, mw::options options, u32 openers) {
+void converse(u32 seed, mw::options options, u32 openers, bool moves = false) {
   INFO("seed ", seed);
   std::mt19937 random(seed);
   const auto some = [&] { return 1 + static_cast<u32>(random() % (seed % 3 == 0 ? 4 : 200)); };
@@ -75,13 +78,14 @@ void converse(u32 seed, mw::options options, u32 openers) {
   const bool lanes_only = seed % 4 == 3;
   const auto sys = lanes_only ? make_lane_system(options) : make_system(options);
   const std::array counts{some(), lanes_only ? 0 : some(), lanes_only ? 0 : some()};
-  conversation talk(*sys, counts[0] + counts[1] + counts[2]);
+  conversation talk(*sys, counts[0] + counts[1] + counts[2], seed);
   const auto at_random = mw::placement::by([&](u32 i) { return scatter(i + seed) % sys->partitions(); });
   if (counts[1] != 0 && seed % 2 == 0) talk.add<warp_chatter>(counts[1], mw::placement::cyclic());
   talk.add<lane_chatter>(counts[0], mw::placement::blocked());
   if (counts[1] != 0 && seed % 2 != 0) talk.add<warp_chatter>(counts[1], mw::placement::cyclic());
   if (counts[2] != 0) talk.add<large_chatter>(counts[2], at_random);
-  talk.run_and_check(random, openers);
+  const auto run = [&] { talk.run_and_check(random, openers); };
+  moves ? talk.mover.during(run) : run();
 }
 
 TEST_CASE("random systems") {
@@ -95,6 +99,14 @@ TEST_CASE("random systems with tiny pages, pools, rings and slices") {
     options.testing.actors_for_racks = seed % 3 == 1 ? 0 : 1;
     options.workers = std::array{1U, 2U, 3U, 7U}.at(seed / 2 % 4);
     converse(seed, options, 150);
+  }
+}
+
+TEST_CASE("random systems whose actors keep moving" * doctest::test_suite("migration")) {
+  for (u32 seed = 12; seed < 18; ++seed) {
+    mw::options options = seed % 2 == 0 ? usual_options() : tiny_options();
+    options.testing.actors_for_racks = 1;
+    converse(seed, options, seed % 2 == 0 ? 500 : 100, true);
   }
 }
 

@@ -113,10 +113,11 @@ TEST_CASE("the system is not idle while the router holds a message, at any stage
     std::atomic<bool> caught = false;
     mw::options options = usual_options();
     options.partitions = std::max(options.partitions.value_or(2), 2U);
+    options.ranks = mw::cluster::alone();
     options.testing.drop_peer_copies = staged;
     options.testing.may_pass = [&](mw::transit stage) { return !holding || stage != held_at || !(caught = true); };
     const auto sys = make_system(options);
-    for (const mw::route_statistics& route : sys->statistics().routes) CHECK(route.staged == staged);
+    for (const mw::route_statistics& route : sys->statistics().routes) CHECK(route.way == (staged ? mw::path::staged : mw::path::direct));
     const auto sum = sys->spawn(counter{}, {.where = mw::placement::on(1)});
     const auto first = sys->spawn(relay{sum}, {.where = mw::placement::on(0)});
     u64 passed = 0;

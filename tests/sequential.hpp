@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <mailwarp/device/event.hpp>
+#include <mailwarp/runtime/options.hpp>
 #include <map>
 #include <vector>
 

@@ -85,7 +85,7 @@ class runtime : public detail::core {
 
   template <class M>
   [[nodiscard]] port<M> open_port() {
-    return port<M>(detail::untyped_port(shared_engine()));
+    return port<M>(detail::untyped_port(shared_gateway()));
   }
 
   /// Sends to a ref, an address or every member of a group. Blocks only while the link to the partition is full.
@@ -176,22 +176,39 @@ class runtime : public detail::core {
     return level.empty() ? identity : combine(identity, level[0]);
   }
 
+  /// Moves actors with their state, memory, timers and queued mail, and returns when they have arrived. Actors move
+  /// in bundles of neighbours, and a bundle goes where the first of `actors` in it is to go.
+  template <class A>
+  void move(const group<A>& actors, const placement& where) {
+    core::move({actors.first(), actors.size(), false}, where);
+  }
+  template <class A>
+  void move(ref<A> one, const placement& where) {
+    move(group<A>(one), where);
+  }
+
+  template <class A>
+  [[nodiscard]] place place_of(ref<A> one) const {
+    return core::place_of(one.handle);
+  }
   template <class A>
   [[nodiscard]] u32 partition_of(ref<A> one) const {
-    return core::partition_of(one.handle);
+    return place_of(one).partition;
   }
 
  protected:
   using core::core;
 
   template <class... Singletons>
-  void spawn_singletons(messages<Singletons...> /*types*/) {
+  void start(messages<Singletons...> /*types*/) {
+    if (rank() != 0) return;
     if constexpr (sizeof...(Singletons) != 0) {
       const std::type_index types[]{typeid(Singletons)...};
       const detail::handle refs[]{spawn_singleton(Singletons{})...};
       set_singletons(types, refs);
       (started(group(the<Singletons>())), ...);
     }
+    open();
   }
 
   template <class M, class To>
@@ -227,7 +244,7 @@ class runtime : public detail::core {
   future<typename Request::reply> post_request(detail::handle receiver, const Request& message,
                                                detail::timing when = {}) {
     schedule(when, 1);
-    detail::untyped_future reply(shared_engine());
+    detail::untyped_future reply(shared_gateway());
     post(detail::codec<Request>::encode(receiver, message, {{detail::future_port, 0}, reply.tag()}).words, when);
     return future<typename Request::reply>(std::move(reply));
   }

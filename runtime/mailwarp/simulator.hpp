@@ -51,7 +51,7 @@ class simulator : public runtime {
 
   template <class M>
   [[nodiscard]] timed_port<M> open_timed_port() {
-    return timed_port<M>(detail::untyped_port(shared_engine(), detail::stamps::kept));
+    return timed_port<M>(detail::untyped_port(shared_gateway(), detail::stamps::kept));
   }
 
   /// Later steps and copies wait for the work that is now in the application's stream. The caller does not.

@@ -7,16 +7,20 @@ namespace mailwarp::detail {
 void alarm::fail(const error& reason) {
   {
     const std::scoped_lock lock(mutex_);
+    if (!failure_ && on_failure_) on_failure_(reason);
     if (!failure_) failure_ = reason;
     failed_.store(true, std::memory_order_release);
   }
   notify();
 }
 
-void alarm::throw_if_failed() const {
-  if (!has_failed()) return;
+error alarm::failure() const {
   const std::scoped_lock lock(mutex_);
-  if (failure_) throw error(*failure_);
+  return failure_.value_or(error(errc::destroyed, "the system has been destroyed"));
+}
+
+void alarm::throw_if_failed() const {
+  if (has_failed()) throw failure();
 }
 
 void alarm::report(const std::function<std::string()>& describe) {
@@ -48,6 +52,10 @@ void alarm::sleep(u64 events_before_check, clock::time_point deadline) {
   ++sleepers_;
   changed_.wait_until(lock, deadline, [&] { return events_ != events_before_check; });
   --sleepers_;
+}
+
+void alarm::sleep_until(const std::function<bool()>& condition) {
+  for (u64 seen = events(); !condition(); seen = events()) sleep(seen, clock::now() + std::chrono::hours(1));
 }
 
 }  // namespace mailwarp::detail

@@ -16,6 +16,10 @@ class alarm {
   void fail(const error& reason);
   [[nodiscard]] bool has_failed() const { return failed_.load(std::memory_order_acquire); }
   void throw_if_failed() const;
+  /// Once it has failed.
+  [[nodiscard]] error failure() const;
+  /// Before any thread can fail. The first to do so calls it.
+  void on_failure(std::function<void(const error&)> action) { on_failure_ = std::move(action); }
 
   /// A handler's fault. It reaches every thread that is waiting or, if none is, the next one to wait.
   /// Faults that follow before it has been thrown are only counted, so `describe` is seldom called.
@@ -30,6 +34,8 @@ class alarm {
   /// A waiter notes this before it checks its condition, and passes it to `sleep`.
   [[nodiscard]] u64 events() const { return events_; }
   void sleep(u64 events_before_check, clock::time_point deadline);
+  /// For a condition whose change is notified.
+  void sleep_until(const std::function<bool()>& condition);
 
  private:
   std::atomic<bool> failed_ = false;
@@ -41,6 +47,7 @@ class alarm {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<error> failure_;
+  std::function<void(const error&)> on_failure_;
   std::string fault_;
   u64 fault_number_ = 0;
 };

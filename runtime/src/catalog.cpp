@@ -6,12 +6,14 @@
 
 namespace mailwarp::detail {
 
-const actor_type& catalog::find(std::type_index type) const {
+u32 catalog::index_of(std::type_index type) const {
   const auto found = std::ranges::find(types_, type, &actor_type::type);
   if (found == types_.end())
     reject("{} is not one of this system's actor types; add it to mw::system<...>", name_of(type));
-  return *found;
+  return static_cast<u32>(found - types_.begin());
 }
+
+const actor_type& catalog::spawnable(u32 kind) const { return *std::ranges::find(types_, kind, &actor_type::kind); }
 
 void catalog::add_group(u32 first_id, u32 size) {
   const std::scoped_lock lock(mutex_);

@@ -14,7 +14,10 @@ class catalog {
   explicit catalog(std::vector<actor_type> types) : types_(std::move(types)) {}
 
   /// Throws if the system does not have it.
-  [[nodiscard]] const actor_type& find(std::type_index type) const;
+  [[nodiscard]] u32 index_of(std::type_index type) const;
+  [[nodiscard]] const actor_type& type(u32 index) const { return types_.at(index); }
+  /// The type of a slab.
+  [[nodiscard]] const actor_type& spawnable(u32 kind) const;
   /// The type that has this handler, or null.
   [[nodiscard]] const actor_type* owner_of(u32 handler) const;
   /// The nursery's handler for a message. Throws if it has none.

@@ -19,7 +19,7 @@ clockwork::clockwork(device& owner, arena& fixed, partition_view& view, const cl
                      const options& settings)
     : signals_(owner.allocate_on_host(sizeof(clock_signals))),
       counters_(fixed.upload<clock_counters>(std::array{clock_counters{.tallies = {fresh_tally(view.workers), fresh_tally(view.workers)}}})),
-      pages_(owner, fixed, &counters_->pool, sheet_sizes(owner, view, settings)) {
+      pages_(owner, &counters_->pool, sheet_sizes(owner, view, settings)) {
   view.batch_words = std::min(view.batch_words, pages_.pool().page_words - 1);
   view.clock = {pages_.pool(),
                 fixed.upload<calendar>(std::vector<calendar>(view.workers)),
@@ -28,6 +28,15 @@ clockwork::clockwork(device& owner, arena& fixed, partition_view& view, const cl
                 clock.lookahead,
                 clock.seed,
                 false};
+}
+
+void clockwork::shrink(device& owner, partition_view& view) {
+  if (!pages_.has_grown()) return;
+  pages_.restart();
+  view.clock.pages = pages_.pool();
+  const std::vector<u32> zeros(view.workers);
+  owner.put(address_of(view.clock.calendars) + offsetof(calendar, between_launches) + offsetof(agenda, spares),
+            zeros.data(), {sizeof(u32), zeros.size(), sizeof(calendar)});
 }
 
 void clockwork::give(const grant& next) {

@@ -17,6 +17,8 @@ class clockwork {
   [[nodiscard]] bool has_used_grants() const {
     return system_wide(signals()->grants_used).load(memory_order_acquire) == static_cast<u32>(grants_);
   }
+  /// Once no event is left.
+  void shrink(device& owner, partition_view& view);
   /// Once the last has been used.
   void give(const grant& next);
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <fstream>
 
@@ -48,7 +49,7 @@ class cpu_device final : public device {
 
   [[nodiscard]] std::size_t free_memory() const override { return available_memory() / partitions_; }
 
-  buffer allocate(std::size_t bytes, bool /*beside_kernel*/) override { return allocate_on_host(bytes); }
+  buffer allocate_zeroed(std::size_t bytes, bool /*beside_kernel*/) override { return allocate_on_host(bytes); }
 
   buffer allocate_on_host(std::size_t bytes) override {
     void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -82,15 +83,19 @@ void copy_rows(void* to, const void* from, const rows& shape) {
   }
 }
 
-device_list open_cpu_devices(const program_table& program, const options& settings) {
-  const u32 partitions = settings.partitions.value_or(1);
-  device_list devices;
-  for (u32 i = 0; i < partitions; ++i) {
-    const bool shuffled = settings.backend == backend::shuffled;
-    devices.push_back(std::make_unique<cpu_device>(
-        program, shuffled ? std::optional(settings.testing.seed * partitions + i) : std::nullopt, partitions));
-  }
-  return devices;
+std::string name_usable_cores() {
+  std::array<char, 256> host{};
+  cpu_set_t cores{};
+  gethostname(host.data(), host.size() - 1);
+  sched_getaffinity(0, sizeof cores, &cores);
+  return host.data() + std::string(reinterpret_cast<const char*>(&cores), sizeof cores);
+}
+
+std::unique_ptr<device> open_cpu_device(const program_table& program, backend kind, const options& settings,
+                                        const seat& place) {
+  const u64 seed = settings.testing.seed * place.sharers + place.partition;
+  return std::make_unique<cpu_device>(program, kind == backend::shuffled ? std::optional(seed) : std::nullopt,
+                                      place.sharers);
 }
 
 }  // namespace mailwarp::detail

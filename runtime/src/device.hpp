@@ -8,7 +8,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
+
+#include "fabric.hpp"
 
 namespace mailwarp::detail {
 
@@ -28,6 +31,26 @@ struct rows {
   [[nodiscard]] rows merged() const {
     return count == 1 || (to_stride == width && from_stride == width) ? rows{width * count} : *this;
   }
+};
+
+/// Fields of records in a partition, which lie end to end on the host.
+struct strip {
+  std::size_t width = 0;
+  std::size_t count = 1;
+  std::size_t stride = width;
+
+  [[nodiscard]] std::size_t bytes() const { return width * count; }
+};
+
+/// A partition's memory, on this rank or another.
+class memory {
+ public:
+  virtual ~memory() = default;
+  /// Zeroed.
+  [[nodiscard]] virtual buffer allocate(std::size_t bytes) = 0;
+  // Both are complete on return.
+  virtual void put(u64 to, const void* from, const strip& shape) = 0;
+  virtual void get(void* to, u64 from, const strip& shape) = 0;
 };
 
 /// Within host memory.
@@ -50,24 +73,54 @@ struct device_traits {
   u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
   duration slice{};
   duration spin{};  ///< How long a waiting host thread stays awake.
+  double speed = 1;  ///< The work that a worker can do in a nanosecond: see load_meter.hpp.
+
+  friend auto fields_of(device_traits& self) {
+    return std::tie(self.name, self.stations, self.workers, self.batch_words, self.space_bytes, self.actors_for_racks,
+                    self.slice, self.spin, self.speed);
+  }
+};
+
+/// Where a partition is to run.
+struct seat {
+  u32 partition = 0;
+  u32 card = 0;     ///< As its rank numbers them.
+  u32 sharers = 1;  ///< The partitions that divide this card, or these cores.
+  bool has_fabric = false;
 };
 
 /// Its functions throw `errc::out_of_memory` or `errc::partition_fault`.
-class device {
+class device : public memory {
  public:
   explicit device(device_traits traits) : traits_(std::move(traits)) {}
-  virtual ~device() = default;
 
   [[nodiscard]] const device_traits& traits() const { return traits_; }
   /// This partition's share of what is free.
   [[nodiscard]] virtual std::size_t free_memory() const = 0;
 
   /// Zeroed. `beside_kernel` asks for a slower way, which works while this partition's kernel runs.
-  [[nodiscard]] virtual buffer allocate(std::size_t bytes, bool beside_kernel) = 0;
+  [[nodiscard]] virtual buffer allocate_zeroed(std::size_t bytes, bool beside_kernel) = 0;
   /// Zeroed host memory that every device can reach at the same address.
   [[nodiscard]] virtual buffer allocate_on_host(std::size_t bytes) = 0;
   /// Between the host and the device, either way. Complete on return.
   virtual void copy(void* to, const void* from, const rows& shape) = 0;
+
+  [[nodiscard]] buffer allocate(std::size_t bytes) final { return allocate_zeroed(bytes, false); }
+  void put(u64 to, const void* from, const strip& shape) final {
+    copy(pointer_to<void>(to), from, {shape.width, shape.count, shape.stride, shape.width});
+  }
+  void get(void* to, u64 from, const strip& shape) final {
+    copy(to, pointer_to<void>(from), {shape.width, shape.count, shape.width, shape.stride});
+  }
+
+  // Only cards have a fabric.
+  [[nodiscard]] virtual std::vector<std::byte> new_fabric_key() const { return {}; }
+  /// Takes the one that an earlier system has left at this seat, if there is one.
+  virtual fabric_history reserve_spare_fabric() { return {}; }
+  /// With an empty key, it keeps that one.
+  virtual void join_fabric(std::span<const std::byte> /*key*/, u32 /*partitions*/, duration /*timeout*/) {}
+  [[nodiscard]] virtual fabric* to_ranks() const { return nullptr; }
+  virtual void leave_fabric() noexcept {}
 
   /// Null if the hardware offers no direct path.
   [[nodiscard]] virtual std::unique_ptr<copier> copier_to(device& peer) = 0;
@@ -87,7 +140,18 @@ class device {
   device_traits traits_;
 };
 
-device_list open_cpu_devices(const program_table& program, const options& settings);
+using device_list = std::vector<std::unique_ptr<device>>;
+
+struct cuda_entry {
+  /// Their UUIDs. Throws `errc::unavailable` if there is none, or one is unfit.
+  std::vector<std::string> (*list_cards)();
+  std::unique_ptr<device> (*open)(const void* kernel, const options& settings, const seat& place);
+};
+
+/// The same for processes that run on the same cores.
+[[nodiscard]] std::string name_usable_cores();
+[[nodiscard]] std::unique_ptr<device> open_cpu_device(const program_table& program, backend kind,
+                                                      const options& settings, const seat& place);
 
 /// For a failed allocation.
 [[noreturn]] void throw_out_of_memory(const std::string& device_name, std::size_t wanted, std::size_t free);

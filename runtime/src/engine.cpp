@@ -1,5 +1,7 @@
+// The engine's start and end, its actors, and what it tells of itself.
 #include "engine.hpp"
 
+#include "ranks/outpost.hpp"
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -7,169 +9,137 @@ namespace {
 
 using namespace std::chrono_literals;
 
-hardware find_hardware(const program_table& program, const options& settings) {
-  std::string why_not_cuda;
-  if (settings.backend == backend::automatic || settings.backend == backend::cuda) {
-    try {
-      if (program.open_cuda == nullptr)
-        throw error(errc::unavailable, "the file that names mw::system was not compiled by nvcc");
-      return {backend::cuda, program.open_cuda(program.kernel, settings), {}};
-    } catch (const error& failure) {
-      if (failure.code() != errc::unavailable) throw;
-      if (settings.backend == backend::cuda)
-        throw make_error(errc::unavailable, "the CUDA back end is unavailable: {}", failure.what());
-      why_not_cuda = failure.what();
-    }
-  }
-  return {settings.backend == backend::shuffled ? backend::shuffled : backend::cpu, open_cpu_devices(program, settings),
-          why_not_cuda};
+std::unique_ptr<exchange> announce(const std::shared_ptr<post_office>& office, const program_table& program,
+                                   const options& settings, alarm& errors) {
+  if (!office) return nullptr;
+  return std::make_unique<exchange>(office, office->announce(announcement_of(program, settings)), errors);
 }
 
-std::deque<partition> make_partitions(device_list& devices, const layout& plan, const options& settings,
-                                      const catalog& names, alarm& errors) {
-  std::deque<partition> partitions;
+partition_refs refer_to_partitions(const layout& plan, site& here, exchange* notes, const alarm& errors) {
+  partition_refs all;
   for (u32 index = 0; index < plan.partitions(); ++index)
-    partitions.emplace_back(index, std::move(devices[index]), plan, settings, names, errors);
-  return partitions;
+    all.emplace_back(index, here.find(index), notes, plan.ranks[index], errors);
+  return all;
 }
 
 }  // namespace
 
-std::shared_ptr<engine> engine::start(const program_table& program, const options& settings) {
-  check_options(settings);
-  if (program.features.clock && program.features.clock->lookahead == 0) reject("the lookahead must be at least 1 tick");
-  return {new engine(program, settings, find_hardware(program, settings)), [](engine* ended) {
-            static std::atomic<engine*> last_abandoned;  // Keeps leak checkers quiet.
-            if (ended->abandoned_) return last_abandoned.store(ended);
-            delete ended;
-          }};
+engine::engine(const program_table& program, const options& settings, const std::shared_ptr<post_office>& office)
+    : notes(announce(office, program, settings, errors)),
+      here(program, settings, errors, notes.get(), [this](chunk& batch) { mail.deliver(batch); }),
+      mail(here.names, errors, settings.log, program.features.clock.has_value()),
+      all_sites(here, notes.get()),
+      founded(found(program, settings)),
+      partitions(refer_to_partitions(plan(), here, notes.get(), errors)),
+      actors(plan(), partitions, here.names),
+      moves_(actors, errors,
+             [this] {
+               wait([this] { return all_quiet(); }, forever, nullptr, false);
+               fetch_earlier_mail();
+             }),
+      virtual_time_(program.features.clock ? std::make_unique<timeline>(*this, *program.features.clock) : nullptr) {
+  if (!settings.rebalance || plan().all_workers() == 1) return;
+  balancer_.emplace(actors, errors, or_usual(settings.testing.balance_interval, 100ms), [this](itinerary planned) {
+    virtual_time_ ? virtual_time_->propose(std::move(planned)) : rebalance(std::move(planned));
+  });
 }
 
-engine::engine(const program_table& program, const options& settings, hardware found)
-    : kind(found.kind),
-      plan(found.devices, program.features, settings),
-      names(program.types),
-      mail(names, errors, settings.log, plan.features.clock.has_value()),
-      partitions(make_partitions(found.devices, plan, settings, names, errors)),
-      actors(plan, partitions, names),
-      virtual_time(program.features.clock ? std::make_unique<timeline>(*this, *program.features.clock) : nullptr),
-      why_not_cuda_(std::move(found.why_not_cuda)),
-      router_(plan, partitions, mail, errors, settings.testing) {}
+foundation engine::found(const program_table& program, const options& settings) {
+  if (notes) {
+    notes->open({[this](note& request, note& reply) { serve(request, reply); },
+                 [this](note& message) { here.take_link_note(message); }});
+  }
+  try {
+    check_options(settings);
+    if (program.features.clock && program.features.clock->lookahead == 0) reject("the lookahead must be at least 1 tick");
+    return found_system(all_sites, here, program.features, settings);
+  } catch (const std::exception& failure) {
+    const auto* const own = dynamic_cast<const error*>(&failure);
+    errors.fail(own != nullptr ? *own : error(errc::partition_fault, failure.what()));
+    end_sites(2s);  // A rank that has not started will find all this waiting.
+    throw errors.failure();
+  }
+}
 
-void engine::shut_down() noexcept {
+void engine::serve(note& request, note& reply) {
+  if (request.top().service == static_cast<u8>(service::engine)) return procedures_of<engine>::serve(*this, request, reply);
+  procedures_of<guest_mail>::serve(guests, request, reply);
+}
+
+void engine::open() {
+  is_open_ = true;
+  for (u32 rank = 1; rank < all_sites.size(); ++rank) notes->send(rank, note({subject::opened}));
+}
+
+void engine::shut_down(bool is_abrupt) noexcept {
+  for (u32 rank = 1; rank < all_sites.size() && is_open_ && !is_abrupt; ++rank)
+    errors.sleep_until([&] { return notes->has_heard(rank, subject::left) || errors.has_failed(); });
   errors.fail(error(errc::destroyed, "the system has been destroyed"));
-  for (partition& each : partitions) abandoned_ |= !each.retire();
-  router_.stop();
+  end_sites(10s);
+  balancer_.reset();
 }
 
-void engine::post(std::span<const word> words) {
-  errors.throw_if_failed();
-  actors.publish();
-  const u32 lanes = plan.host_lanes;
-  const bool is_whole = plan.partitions() == 1;
-  const auto way_of = [&](const word& first) {
-    return (is_whole ? 0 : actors.partition_of(target_of(first)) * lanes) + host_link::lane_of(target_of(first), lanes);
+void engine::end_sites(duration timeout) noexcept {
+  std::vector<std::function<void()>> endings;
+  const auto attempt = [](const auto& action) {
+    try {
+      action();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a rank that is lost has ended too
+    }
   };
-  const std::size_t length = length_of(words[0]);
-
-  // Mail for one actor or for a group comes in long runs for one lane, which are written as they are.
-  struct run {
-    u32 way;
-    std::size_t end;
-  };
-  std::array<run, 24> runs;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::size_t run_count = 0;
-  std::size_t scanned = 0;
-  auto lock = actors.reading();
-  while (scanned < words.size() && run_count < runs.size()) {
-    const u32 way = way_of(words[scanned]);
-    do {
-      scanned += length;
-    } while (scanned < words.size() && way_of(words[scanned]) == way);
-    runs.at(run_count++) = {way, scanned};
+  for (u32 rank = 1; rank < all_sites.size(); ++rank) {
+    attempt([&] {
+      auto pending = std::make_shared<decltype(notes->start<&site::shut_down>(0, 0))>(notes->start<&site::shut_down>(rank, 0));
+      endings.emplace_back([pending, timeout] { (*pending)(timeout); });
+    });
   }
-
-  // The rest is sorted by lane, so that each lane is locked once.
-  const std::span<const word> rest = words.subspan(scanned);
-  const std::size_t ways = rest.empty() ? 0 : partitions.size() * lanes;
-  thread_local std::vector<std::vector<word>> sorted;
-  if (sorted.size() < ways) sorted.resize(ways);
-  const std::span<std::vector<word>> lists(sorted.data(), ways);
-  for (std::vector<word>& list : lists) list.clear();
-  for (std::size_t i = 0; i < rest.size(); i += length) {
-    std::vector<word>& list = lists[way_of(rest[i])];
-    for (const word& each : rest.subspan(i, length)) list.push_back(each);
-  }
-  lock.unlock();
-
-  for (std::size_t i = 0, begin = 0; i < run_count; begin = runs.at(i++).end)
-    write(runs.at(i).way, words.subspan(begin, runs.at(i).end - begin));
-  for (u32 way = 0; way < ways; ++way) write(way, lists[way]);
+  here.shut_down();
+  std::ranges::for_each(endings, attempt);
+  if (notes) notes->close();
 }
 
-void engine::write(u32 way, std::span<const word> words) {
-  partition& to = partitions[way / plan.host_lanes];
-  for (backoff full(1ms); !words.empty();) {
-    if (const std::size_t written = to.host().in[way % plan.host_lanes].write(words)) {
-      words = words.subspan(written);
-      to.wake();
-      full.reset();
-    } else {
-      errors.throw_if_failed();
-      full.pause();
-    }
-  }
-}
-
-bool engine::wait(const std::function<bool()>& done, duration timeout, const char* awaited) {
-  constexpr duration grace = 1s;
-  const u64 faults_thrown = errors.faults_thrown();
-  const auto start = clock::now();
-  auto busy_at = start;
-  u64 traffic = 0;
-  for (backoff waiting(partitions[0].hardware().traits().spin);;) {
-    const u64 events = errors.events();
-    if (done()) return true;
-    if (router_.drain_host_mail(false)) {
-      if (done()) return true;
-      waiting.reset();
-    }
-    errors.throw_if_failed();
-    errors.throw_fault_after(faults_thrown);
-    const duration left = timeout == forever ? forever : timeout - (clock::now() - start);
-    if (left <= duration::zero()) return false;
-    if (waiting.spin()) continue;
-    const auto now = clock::now();
-    if (timeout == forever && awaited != nullptr) {
-      if (const u64 latest = router_.traffic();
-          std::exchange(traffic, latest) != latest ||
-          (virtual_time ? virtual_time->is_stepping() : !router_.all_quiet() || router_.has_timers()))
-        busy_at = now;
-      if (now - busy_at > grace && !router_.drain_host_mail(true) && !done()) {
-        throw make_error(errc::unanswered, "the system is idle, and {} has not come; {}", awaited,
-                         virtual_time ? "it comes when a step has passed its time"
-                                      : "to wait for another thread's work, give a timeout");
-      }
-    }
-    errors.sleep(events, now + std::min<duration>(left, grace / 10));
-  }
-}
-
-bool engine::wait_and_drain(const std::function<bool()>& done, duration timeout) {
-  const u64 faults_thrown = errors.faults_thrown();
+void engine::check_spawn(u32 type, std::size_t count, std::size_t memory) const {
   errors.throw_if_failed();
-  if (!wait(done, timeout, nullptr)) return false;
-  // What was sent to the host before that moment fits in the lanes, so more turns would be for newer mail.
-  for (u32 turn = 0; turn < outbound_lane::turns_to_empty(plan.page_words) && router_.drain_host_mail(true);) ++turn;
-  errors.throw_fault_after(faults_thrown);
-  return true;
+  actors.check_size(here.names.type(type), count, memory);
 }
 
-std::string engine::description() const {
-  std::string text = fmt::format("{} back end:", mailwarp::name_of(kind));
+handle engine::spawn(u32 type, std::optional<std::size_t> count, std::span<const std::byte> states, std::size_t step,
+                     const spawn_order& how) {
+  errors.throw_if_failed();
+  return actors.spawn(here.names.type(type), count, states.data(), step, how);
+}
+
+handle engine::singleton(u32 type) const {
+  const auto found = singletons_.find(type);
+  if (found == singletons_.end()) reject("{} is not a singleton", name_of(here.names.type(type).type));
+  return found->second;
+}
+
+void engine::between_windows(const std::function<void()>& change) {
+  errors.throw_if_failed();
+  virtual_time_ ? virtual_time_->between_steps(change) : change();
+}
+
+void engine::move(record_range members, const chosen_places& chosen) {
+  between_windows([&] { moves_.move(members, chosen); });
+}
+
+void engine::drain(u32 partition) {
+  between_windows([&] { moves_.drain(partition); });
+}
+
+void engine::rebalance(itinerary planned) {
+  try {
+    rebalances_ += moves_.rebalance(std::move(planned)) ? 1 : 0;
+  } catch (const error& failure) {
+    if (failure.code() != errc::out_of_memory) throw;
+  }
+}
+
+system_facts engine::facts() const {
+  std::string text = fmt::format("{} back end:", mailwarp::name_of(founded.kind));
   std::map<std::pair<std::string, u32>, u32> alike;
-  for (u32 index = 0; index < plan.partitions(); ++index)
-    ++alike[{partitions[index].hardware().traits().name, plan.workers[index]}];
+  for (u32 index = 0; index < plan().partitions(); ++index) ++alike[{plan().devices[index], plan().workers[index]}];
   const auto counted = [](u32 count, const char* noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
@@ -177,23 +147,37 @@ std::string engine::description() const {
     text += fmt::format("{} {} of {} on {}", text.ends_with(':') ? "" : ",", counted(count, "partition"),
                         counted(share.second, "worker"), share.first);
   }
-  return why_not_cuda_.empty() ? text : fmt::format("{} ({})", text, why_not_cuda_);
+  if (notes) text += fmt::format(", over {} ranks", notes->size());
+  return {founded.kind, plan().partitions(),
+          founded.why_not_cuda.empty() ? text : fmt::format("{} ({})", text, founded.why_not_cuda)};
 }
 
 mailwarp::statistics engine::statistics() {
   mailwarp::statistics all;
   u32 open_requests = 0;
-  for (u32 index = 0; index < plan.partitions(); ++index) {
-    partition_statistics& each = all.partitions.emplace_back(partitions[index].statistics(all, open_requests));
+  for (u32 index = 0; index < plan().partitions(); ++index) {
+    const account books = partitions[index].call<&partition::audit>();
+    partition_statistics& each = all.partitions.emplace_back(partition_statistics{
+        plan().devices[index], plan().ranks[index], plan().workers[index], books.sums.spawned - books.sums.stopped,
+        books.sums.handled, books.launches, 0, books.pool_bytes, books.heap_bytes});
     actors.add_statistics(index, each);
     all.actors += each.actors;
     all.messages += each.messages;
+    all.spawned += books.sums.spawned;
+    all.stopped += books.sums.stopped;
+    all.combined += books.sums.combined;
+    all.dead_letters += books.sums.dead_letters;
+    all.windows = std::max(all.windows, books.windows);
+    open_requests += books.sums.open_requests;
   }
   // Partitions are read one after another, so a busy system can show an answer before its request.
   all.unanswered = static_cast<u64>(std::max(static_cast<i32>(open_requests), 0));
   all.dead_letters += mail.dead_letters();
   all.faults = errors.faults();
-  all.routes = router_.statistics();
+  all.moves = moves_.bundles_moved();
+  all.rebalances = rebalances_;
+  for (const auto& routes : all_sites.call_all<&site::routes>()) all.routes.insert(all.routes.end(), routes.begin(), routes.end());
+  std::ranges::sort(all.routes, {}, [](const route_statistics& each) { return std::pair(each.from, each.to); });
   return all;
 }
 

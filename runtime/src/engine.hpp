@@ -1,59 +1,122 @@
-// A running system: its parts, and the two things that involve all of them, sending and waiting.
+// A running system, on rank 0: its parts, and the untyped calls that involve several of them.
 #pragma once
 
-#include "registry.hpp"
-#include "router.hpp"
+#include "balancer.hpp"
+#include "founding.hpp"
+#include "ranks/guest_mail.hpp"
 #include "timeline.hpp"
 
 namespace mailwarp::detail {
 
-struct hardware {
-  backend kind;
-  device_list devices;
-  std::string why_not_cuda;
+/// What a system is, for all of its life.
+struct system_facts {
+  backend kind = backend::cpu;
+  u32 partitions = 0;
+  std::string description;
+
+  friend auto fields_of(system_facts& self) { return std::tie(self.kind, self.partitions, self.description); }
 };
 
 class engine {
  public:
-  /// Its deleter leaks the engine if a handler that never returns still uses its memory.
-  static std::shared_ptr<engine> start(const program_table& program, const options& settings);
-  engine(const program_table& program, const options& settings, hardware found);
+  engine(const program_table& program, const options& settings, const std::shared_ptr<post_office>& office);
 
-  /// Stops the kernels and the router, and fails every waiter.
-  void shut_down() noexcept;
+  /// Lets the other ranks' constructors return.
+  void open();
+  /// Stops the kernels and the routers of all ranks, and fails every waiter. Unless `is_abrupt`, it first waits for
+  /// the other ranks' own threads.
+  void shut_down(bool is_abrupt) noexcept;
+  [[nodiscard]] bool is_abandoned() const { return here.is_abandoned(); }
 
-  void post(std::span<const word> words);
+  // These are `core`'s functions, in a form that other ranks can call. A `type` is an index in the catalog.
 
-  /// Fetches mail until `done()`, and returns false after `timeout`. Throws handlers' faults.
-  /// Without a timeout it gives up on `awaited` after a second of idleness, unless that is null.
-  bool wait(const std::function<bool()>& done, duration timeout, const char* awaited);
+  [[nodiscard]] system_facts facts() const;
+  [[nodiscard]] mailwarp::statistics statistics();
+  bool wait_idle(duration timeout);
+
+  void check_spawn(u32 type, std::size_t count, std::size_t memory) const;
+  handle spawn(u32 type, std::optional<std::size_t> count, std::span<const std::byte> states, std::size_t step,
+               const spawn_order& how);
+  u32 share(std::span<const std::byte> data) { return actors.share(data); }
+  void set_singleton(u32 type, handle ref) { singletons_[type] = ref; }
+  [[nodiscard]] handle singleton(u32 type) const;
+  [[nodiscard]] u32 any_nursery() { return nursery_id(placements_++, plan().all_workers()); }
+  void set_dead_letter_observer(handle observer) { actors.set_dead_letter_observer(observer); }
+
+  void check(std::span<const handle> receivers) const { actors.check(receivers); }
+  /// Returns the first message's number.
+  [[nodiscard]] u64 schedule(const timing& when, std::size_t count);
+  void post(std::span<const word> words, const timing& when);
+
+  [[nodiscard]] ticks now() const { return virtual_time_->now(); }
+  [[nodiscard]] std::optional<ticks> next_event_time() const { return virtual_time_->next_event_time(); }
+  bool step(std::optional<ticks> until, duration wall_limit) { return virtual_time_->step(until, wall_limit); }
+
+  [[nodiscard]] place place_of(handle receiver) const { return actors.place_of(receiver); }
+  [[nodiscard]] std::size_t memory_bytes(handle receiver) const { return actors.memory_bytes(receiver); }
+  void read(record_range records, std::size_t width, std::span<std::byte> into) { actors.read(records, width, into.data()); }
+  void write(record_range records, std::size_t width, std::span<const std::byte> from) {
+    actors.write(records, width, from.data());
+  }
+  void move(record_range members, const chosen_places& chosen);
+  void drain(u32 partition);
+
+  /// Waits a moment for a handler's fault, and throws it.
+  void await_fault();
+  // For futures and ports. Both return false after `timeout`.
+  bool await_reply(const reply_slot& slot, duration timeout);
+  bool await_mail(port_queue& queue, std::size_t most, duration timeout, const word_sink& use);
+
+  // For the timeline.
+
+  [[nodiscard]] const layout& plan() const { return founded.plan; }
+  void send(std::span<const word> words);
   /// Waits until `done()`, and then fetches the mail that was sent to the host before that.
   bool wait_and_drain(const std::function<bool()>& done, duration timeout);
-  bool wait_idle(duration timeout) {
-    return wait_and_drain([&] { return router_.all_quiet(); }, timeout);
-  }
+  [[nodiscard]] bool is_idle();
+  void rebalance(itinerary planned);
 
-  [[nodiscard]] std::string description() const;
-  [[nodiscard]] mailwarp::statistics statistics();
-
-  const backend kind;
-  const layout plan;
-  catalog names;
   alarm errors;
+  const std::unique_ptr<exchange> notes;  ///< Null in a single process.
+  site here;
   mailroom mail;
-  std::deque<partition> partitions;
+  guest_mail guests{*this};
+  const sites all_sites;
+  const foundation founded;
+  partition_refs partitions;
   registry actors;
-  std::map<std::type_index, handle> singletons;  ///< Constant once the system is constructed.
-  std::atomic<u32> placements = 0;
-  const std::unique_ptr<timeline> virtual_time;  ///< Null outside a simulation.
 
  private:
-  /// `way` counts the lanes of all partitions.
-  void write(u32 way, std::span<const word> words);
+  [[nodiscard]] foundation found(const program_table& program, const options& settings);
+  void end_sites(duration timeout) noexcept;
+  void serve(note& request, note& reply);
+  /// `way` counts the lanes of this rank's partitions.
+  void write_lane(u32 way, std::span<const word> words);
+  /// Fetches mail until `done()`, and returns false after `timeout`. Throws handlers' faults, if it `minds_faults`.
+  /// Without a timeout it gives up on `awaited` after a second of idleness, unless that is null.
+  bool wait(const std::function<bool()>& done, duration timeout, const char* awaited, bool minds_faults = true);
+  void fetch_earlier_mail();
+  [[nodiscard]] census take_census() const;
+  [[nodiscard]] bool all_quiet();
+  /// Runs `change` where a simulation has no window open.
+  void between_windows(const std::function<void()>& change);
 
-  std::string why_not_cuda_;
-  router router_;
-  bool abandoned_ = false;
+  migration moves_;
+  std::map<u32, handle> singletons_;  // Constant once the system is open.
+  std::atomic<u32> placements_ = 0;
+  std::atomic<u64> rebalances_ = 0;
+  std::atomic<u64> events_when_busy_ = never;
+  bool is_open_ = false;
+  const std::unique_ptr<timeline> virtual_time_;  // Null outside a simulation.
+  std::optional<balancer> balancer_;
 };
+
+template <>
+struct procedures_of<engine>
+    : procedure_list<service::engine, &engine::facts, &engine::statistics, &engine::wait_idle, &engine::check_spawn,
+                     &engine::spawn, &engine::share, &engine::singleton, &engine::any_nursery,
+                     &engine::set_dead_letter_observer, &engine::check, &engine::schedule, &engine::post, &engine::now,
+                     &engine::next_event_time, &engine::step, &engine::place_of, &engine::memory_bytes, &engine::read,
+                     &engine::write, &engine::move, &engine::drain, &engine::await_fault> {};
 
 }  // namespace mailwarp::detail

@@ -23,16 +23,25 @@ void check_options(const options& settings) {
   check_size("ring_words", settings.testing.ring_words, 64);
 }
 
-layout::layout(const device_list& devices, const program_features& used, const options& settings)
+layout::layout(std::span<const std::vector<device_traits>> by_rank, const program_features& used, const options& settings)
     : features(used), page_words(or_usual(settings.testing.page_words, 1U << 14)) {
-  const auto peers = static_cast<u32>(devices.size() - 1);
+  std::vector<device_traits> all;
+  for (u32 rank = 0; rank < by_rank.size(); ++rank) {
+    for (const device_traits& each : by_rank[rank]) {
+      ranks.push_back(rank);
+      speeds.push_back(each.speed * (all.empty() ? or_usual(settings.testing.first_speed, 1) : 1));
+      devices.push_back(each.name);
+      all.push_back(each);
+    }
+  }
+  const auto peers = static_cast<u32>(all.size() - 1);
   u32 stations = ~0U;
-  for (const auto& each : devices) stations = std::min(stations, each->traits().stations);
+  for (const device_traits& each : all) stations = std::min(stations, each.stations);
   if (stations != 0) {  // Porters are blocks, and take at most about a quarter of them.
     host_lanes = std::clamp(stations / 36, 1U, 7U);
     link_lanes = std::clamp(stations / 8 / std::max(peers, 1U), 1U, max_link_lanes);
   } else {
-    const u32 threads = settings.workers.value_or(devices[0]->traits().workers);
+    const u32 threads = settings.workers.value_or(all[0].workers);
     host_lanes = std::clamp(threads / 4, 1U, 4U);
     link_lanes = std::clamp(threads / 2 / std::max(peers, 1U), 1U, 4U);
   }
@@ -41,13 +50,12 @@ layout::layout(const device_list& devices, const program_features& used, const o
   link_ring_words = or_usual(settings.testing.ring_words,
                              std::clamp(std::bit_floor((1U << 21) / std::max(links, 1U)), 1U << 14, 1U << 17));
 
-  for (const auto& each : devices) {
-    const device_traits& traits = each->traits();
+  for (const device_traits& traits : all) {
     u32 most = max_bins - links - 1 - rack_count;
     if (traits.stations != 0) {
       const u32 others = host_lanes + 2 * links + 1;
       if (traits.stations <= others) {
-        reject("{} partitions are too many for {}: each would get {} blocks and needs {}", devices.size(), traits.name,
+        reject("{} partitions are too many for {}: each would get {} blocks and needs {}", all.size(), traits.name,
                traits.stations, others + 1);
       }
       most = std::min(most, traits.stations - others);

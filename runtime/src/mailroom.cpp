@@ -111,9 +111,7 @@ void mailroom::deliver(chunk& batch) {
 void mailroom::deliver_reply(const word* words) {
   const std::scoped_lock lock(mutex_);
   const auto waiting = replies_.extract(words[0].data[1]);
-  if (!waiting) return;
-  std::copy_n(words, length_of(words[0]), waiting.mapped()->reply.words);
-  waiting.mapped()->ready.store(true, std::memory_order_release);
+  if (waiting) waiting.mapped()->fill(words);
 }
 
 void mailroom::deliver_fault(const word* words) {

@@ -1,6 +1,7 @@
 // Sorts the mail that reaches the host: replies to futures, messages to ports, faults to the alarm, lines to the log.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <mailwarp/runtime/port.hpp>
 #include <unordered_map>
@@ -17,6 +18,12 @@ struct reply_slot {
   u32 tag = 0;
   std::atomic<bool> ready = false;  ///< Released after the rest.
   envelope<max_message_words> reply;
+  std::once_flag fetched;  ///< From rank 0, by another rank.
+
+  void fill(const word* words) {
+    std::copy_n(words, length_of(words[0]), reply.words);
+    ready.store(true, std::memory_order_release);
+  }
 };
 
 class port_queue {

@@ -14,7 +14,7 @@ class page_supply {
     std::optional<std::size_t> limit_bytes;
   };
 
-  page_supply(device& owner, arena& fixed, pool_counters* counters, const sizes& wanted);
+  page_supply(device& owner, pool_counters* counters, const sizes& wanted);
 
   [[nodiscard]] const page_pool& pool() const { return pool_; }
   [[nodiscard]] u64 first_page(u32 inbox) const { return (address_of(slabs_[0].get()) + inbox * page_bytes_) | 1; }
@@ -27,16 +27,21 @@ class page_supply {
   [[nodiscard]] bool has_grown() const { return slabs_.size() > 1; }
   /// Where memory has run out, the present size becomes the limit.
   void grow(bool beside_kernel);
+  /// Goes back to its first size. Every page is forgotten, and `pool()` changes.
+  void restart();
 
  private:
+  void start();
   void offer(u64 address, u32 pages);
 
   device& device_;
+  sizes wanted_;
   std::size_t page_bytes_;
-  u32 inboxes_;
+  u32 inboxes_ = 0;
   u32 most_pages_ = 0;
   u32 pages_ = 0;
   buffer offer_;
+  buffer ring_;
   std::vector<buffer> slabs_;
   buffer later_first_pages_;
   page_pool pool_{};

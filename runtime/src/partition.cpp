@@ -37,32 +37,33 @@ partition_counters* place_counters(arena& fixed, partition_view& view) {
 
 }  // namespace
 
-partition::partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings,
+partition::partition(u32 index, device& hardware, const layout& plan, const options& settings,
                      const catalog& names, alarm& errors)
     : index_(index),
-      device_(std::move(hardware)),
+      device_(hardware),
       names_(names),
       errors_(errors),
       stuck_after_(settings.stuck_after),
-      fixed_(*device_),
-      signals_(device_->allocate_on_host(sizeof(partition_signals))),
-      view_(outline(index, plan, device_->traits(), settings)),
-      pages_(*device_, fixed_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
+      fixed_(device_),
+      signals_(device_.allocate_on_host(sizeof(partition_signals))),
+      view_(outline(index, plan, device_.traits(), settings)),
+      pages_(device_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
       has_timers_(plan.features.has_timers),
-      actors_for_racks_(or_usual(settings.testing.actors_for_racks, device_->traits().actors_for_racks)),
-      host_(*device_, plan),
-      links_(view_.importers + view_.exporters) {
+      actors_for_racks_(or_usual(settings.testing.actors_for_racks, device_.traits().actors_for_racks)),
+      host_(device_, plan),
+      links_(view_.importers + view_.exporters),
+      is_from_rank_(view_.importers) {
   view_.pool = pages_.pool();
   view_.signals = reinterpret_cast<partition_signals*>(signals_.get());
   for (u32 lane = 0; lane < view_.host_lanes; ++lane) links_[lane] = host_.in[lane].end();
   if (plan.features.has_heap) open_heap(plan, settings);
   if (plan.features.clock)
-    clock_ = std::make_unique<clockwork>(*device_, fixed_, view_, *plan.features.clock, settings);
+    clock_ = std::make_unique<clockwork>(device_, fixed_, view_, *plan.features.clock, settings);
 }
 
 void partition::open_heap(const layout& plan, const options& settings) {
   const u32 spare = or_usual(settings.testing.spare_pages, view_.workers + view_.workers / 2);
-  heap_.emplace(*device_, fixed_, &view_.counters->heap_pool,
+  heap_.emplace(device_, &view_.counters->heap_pool,
                 page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
   const u32 kinds = 1 + plan.features.spawnable_types;
   view_.dynamic = {heap_->pool(),
@@ -72,7 +73,7 @@ void partition::open_heap(const layout& plan, const options& settings) {
                    fixed_.take_array<timer_queue>(has_timers_ ? view_.workers * timer_queues : 0),
                    kinds,
                    plan.workers_before(index_),
-                   plan.workers_before(plan.partitions())};
+                   plan.all_workers()};
 }
 
 /// They cost pages, so they wait for a system with both many actors and much mail.
@@ -91,29 +92,85 @@ void partition::open_racks() {
   view_.racks = {fixed_.upload<inbox>(inboxes), fixed_.upload<cursor>(places), rack_count, shift};
 }
 
-void partition::open() {
-  std::vector<inbox> inboxes;
-  std::vector<inbox> spills;
-  std::vector<ledger> ledgers(view_.warden());
-  for (u32 bin = 0; bin < view_.host_bin(); ++bin) {
-    inboxes.emplace_back(pages_.first_page(bin));
-    ledgers[bin < view_.workers ? bin : bin + view_.importers].mail.page = pages_.first_page(bin);
-  }
-  for (const outbound_lane& lane : host_.out) inboxes.push_back(lane.device_inbox());
-  for (u32 worker = 0; worker < view_.workers; ++worker) {
-    ledgers[worker].spill.page = pages_.first_page(view_.host_bin() + worker);
-    spills.emplace_back(ledgers[worker].spill.page);
-  }
-  view_.inboxes = fixed_.upload<inbox>(inboxes);
-  view_.spills = fixed_.upload<inbox>(spills);
-  view_.ledgers = fixed_.upload<ledger>(ledgers);
-  view_.links = fixed_.upload<link_end>(links_);
-  view_.saved = reinterpret_cast<word*>(fixed_.take(view_.warden() * device_->traits().space_bytes, alignof(word)));
+void partition::connect_importer(u32 link, const link_end& end, bool is_from_rank) {
+  links_[view_.host_lanes + link] = end;
+  is_from_rank_[view_.host_lanes + link] = is_from_rank;
 }
 
-u64 partition::words_sent_here() const {
-  u64 words = clock_ ? clock_->grants() : 0;
-  for (u32 link = 0; link < view_.importers; ++link) words += system_wide(links_[link].counts->written).load();
+void partition::open() {
+  view_.inboxes = fixed_.take_array<inbox>(view_.host_bin() + view_.host_lanes);
+  view_.spills = fixed_.take_array<inbox>(view_.workers);
+  view_.ledgers = fixed_.take_array<ledger>(view_.warden());
+  view_.movers = fixed_.take_array<mover_books>(view_.workers);
+  view_.links = fixed_.upload<link_end>(links_);
+  view_.saved = reinterpret_cast<word*>(fixed_.take(view_.warden() * device_.traits().space_bytes, alignof(word)));
+  lay_inboxes(std::vector<ledger>(view_.warden()));
+  std::vector<inbox> to_host;
+  for (const outbound_lane& lane : host_.out) to_host.push_back(lane.device_inbox());
+  device_.copy(view_.inboxes + view_.host_bin(), to_host.data(), {to_host.size() * sizeof(inbox)});
+}
+
+/// Gives every inbox and spill in the pool its first page.
+void partition::lay_inboxes(std::vector<ledger> ledgers) {
+  std::vector<inbox> inboxes;
+  std::vector<inbox> spills;
+  for (u32 bin = 0; bin < view_.host_bin(); ++bin) {
+    inboxes.emplace_back(pages_.first_page(bin));
+    ledgers[bin < view_.workers ? bin : bin + view_.importers].mail = {pages_.first_page(bin), 0};
+  }
+  for (u32 worker = 0; worker < view_.workers; ++worker) {
+    ledgers[worker].spill = {pages_.first_page(view_.host_bin() + worker), 0};
+    ledgers[worker].pages_read = ledgers[worker].source = 0;
+    spills.emplace_back(ledgers[worker].spill.page);
+  }
+  device_.copy(view_.inboxes, inboxes.data(), {inboxes.size() * sizeof(inbox)});
+  device_.copy(view_.spills, spills.data(), {spills.size() * sizeof(inbox)});
+  device_.copy(view_.ledgers, ledgers.data(), {ledgers.size() * sizeof(ledger)});
+}
+
+void partition::shrink() {
+  const std::scoped_lock lock(mutex_);
+  if (clock_) clock_->shrink(device_, view_);
+  if (heap_ && heap_->has_grown()) {
+    heap_->restart();
+    view_.dynamic.pages = heap_->pool();
+    std::vector<worker_heap> heaps = read_array(view_.dynamic.heaps, view_.workers);
+    for (worker_heap& each : heaps) each.left = 0;
+    device_.copy(view_.dynamic.heaps, heaps.data(), {heaps.size() * sizeof(worker_heap)});
+    const std::vector<u64> no_circles(std::size_t{view_.workers} * view_.dynamic.kinds * size_classes);
+    device_.put(address_of(view_.dynamic.current_slabs), no_circles.data(), {no_circles.size() * sizeof(u64)});
+  }
+  // It may be passing on mail between the host and other ranks.
+  if (!pages_.has_grown() || read_array(&view_.counters->credit, 1)[0] != 0) return;
+  pages_.restart();
+  view_.pool = pages_.pool();
+  view_.racks = {};
+  lay_inboxes(read_ledgers());
+}
+
+u32 partition::bundles_bound() const {
+  const u64 most = std::ranges::max(read_array(view_.dynamic.heaps, view_.workers), {}, &worker_heap::bundles).bundles;
+  return static_cast<u32>(std::min<u64>((most + 1) * view_.dynamic.all_workers, dynamic_bundles));
+}
+
+u64 partition::allocate(std::size_t bytes) {
+  buffer allocated = device_.allocate(bytes);
+  const u64 address = address_of(allocated.get());
+  const std::scoped_lock lock(lent_mutex_);
+  lent_[address] = std::move(allocated);
+  return address;
+}
+
+void partition::release(u64 address) {
+  const std::scoped_lock lock(lent_mutex_);
+  lent_.erase(address);
+}
+
+u64 partition::words_sent_here(counting senders) const {
+  u64 words = (clock_ ? clock_->grants() : 0) + u64{phases_} * view_.workers;
+  for (u32 link = 0; link < view_.importers; ++link) {
+    if (senders == counting::all_ranks || !is_from_rank_[link]) words += system_wide(links_[link].counts->written).load();
+  }
   for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker)
     words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
   return words;
@@ -129,7 +186,7 @@ void partition::guarded(Work work) noexcept {
   try {
     work();
   } catch (const error& failure) {
-    errors_.fail(make_error(failure.code(), "partition {} on {}: {}", index_, device_->traits().name, failure.what()));
+    errors_.fail(make_error(failure.code(), "partition {} on {}: {}", index_, device_.traits().name, failure.what()));
   } catch (const std::exception& failure) {
     errors_.fail(make_error(errc::partition_fault, "partition {}: {}", index_, failure.what()));
   }
@@ -152,33 +209,47 @@ void partition::wake() {
   bell_.ring();
 }
 
-void partition::paused(const std::function<void(directory&)>& work) {
+void partition::dismiss() {
   const std::scoped_lock lock(mutex_);
+  system_wide(view_.signals->stop).store(view_.launch, memory_order_relaxed);
+}
+
+standing_orders partition::pause() {
+  std::unique_lock lock(mutex_);
+  // Whoever has paused it may be on a rank that is lost.
+  while (is_paused_ && !errors_.has_failed()) resumed_.wait_for(lock, 100ms);
   stop_kernel();
   errors_.throw_if_failed();
-  // Every pause ends in a launch, so that a stream of pauses cannot starve the actors.
-  const auto resume = [&] {
-    guarded([&] { launch_if_needed(); });
-    if (running_) bell_.ring();
-  };
-  try {
-    work(view_.actors);
-  } catch (...) {
-    resume();
-    throw;
-  }
-  resume();
+  is_paused_ = true;
+  return {view_.actors, population_, view_.clock.halts, view_.survey, view_.moving};
+}
+
+/// Every pause ends in a launch, so that a stream of pauses cannot starve the actors.
+void partition::resume(const standing_orders& orders) {
+  const std::scoped_lock lock(mutex_);
+  view_.actors = orders.actors;
+  population_ = orders.population;
+  view_.clock.halts = orders.halts;
+  view_.survey = orders.survey;
+  view_.moving = orders.moving;
+  phases_ = orders.moving.phases;
+  is_paused_ = false;
+  guarded([&] { launch_if_needed(); });
+  bell_.ring();
+  resumed_.notify_one();
+}
+
+void partition::paused(const std::function<void()>& work) {
+  const standing_orders orders = pause();
+  guarded(work);
+  resume(orders);
+  errors_.throw_if_failed();
 }
 
 void partition::grant_windows(const grant& windows) {
   clock_->give(windows);
   grant_ends_step_ = windows.ends_step;
   wake();
-}
-
-void partition::halt_grants(bool halts) {
-  // Only whoever steps the simulation writes it.
-  if (view_.clock.halts != halts) paused([&](directory&) { view_.clock.halts = halts; });
 }
 
 void partition::begin_step() {
@@ -193,7 +264,9 @@ void partition::begin_step() {
 }
 
 void partition::end_step() {
-  if (!has_ended_step()) paused([&](directory&) { is_held_ = true; });
+  if (!has_ended_step()) paused([&] {
+ const std::scoped_lock lock(mutex_);
+ is_held_ = true; });
 }
 
 bool partition::wants_pages() {
@@ -225,11 +298,11 @@ void partition::watch_kernel() {
   last_watched_ = now;
   if (resident_for_ - duration(view_.slice_ns) > stuck_after_) {
     throw make_error(errc::partition_fault, "a handler has not returned after {:g} s (options::stuck_after)",
-                     std::chrono::duration<double>(stuck_after_).count());
+                     seconds_in(stuck_after_));
   }
   if (now - last_checked_ > 1ms) {
     last_checked_ = now;
-    device_->check();
+    device_.check();
   }
   for (page_supply* const supply : supplies()) {
     if (supply == nullptr || !supply->runs_low() || !supply->can_grow()) continue;
@@ -241,7 +314,10 @@ void partition::watch_kernel() {
 }
 
 void partition::launch_if_needed() {
-  if (is_held_ || has_ended_step()) return;
+  const move_phase phase = view_.moving.phase;
+  const bool is_finished = phase == move_phase::none ? is_held_ || has_ended_step()
+                                                     : phase == move_phase::unpark && phases_launched_ == phases_;
+  if (is_paused_ || is_finished) return;
   const u64 quiet = quiet_at();
   if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
   if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();
@@ -257,7 +333,11 @@ void partition::launch() {
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();
-  device_->launch(view_);
+  partition_view view = view_;
+  if (view.moving.phase != move_phase::none) view.clock.counters = nullptr;  // No window may open.
+  if (view.moving.phase == move_phase::unpark) view.slice_ns = 0;
+  phases_launched_ = phases_;
+  device_.launch(view);
   last_watched_ = last_checked_ = clock::now();
   running_ = true;
 }
@@ -294,30 +374,31 @@ error partition::limit_error(u64 shortage) const {
                     is_heap ? "heap_bytes" : "mail_bytes", supply.can_grow() ? ", and could not grow in time" : "");
 }
 
-std::vector<ledger> partition::read_ledgers() const {
-  std::vector<ledger> ledgers(view_.warden());
-  device_->copy(ledgers.data(), view_.ledgers, {ledgers.size() * sizeof(ledger)});
-  return ledgers;
-}
-
-partition_statistics partition::statistics(mailwarp::statistics& totals, u32& open_requests) {
-  partition_statistics result{.device = device_->traits().name, .workers = view_.workers};
-  paused([&](directory&) {
+account partition::audit() {
+  account result;
+  paused([&] {
     for (const ledger& books : read_ledgers()) {
-      result.messages += books.handled;
-      open_requests += books.open_requests;
-      result.actors += books.spawned - books.stopped;
-      totals.spawned += books.spawned;
-      totals.stopped += books.stopped;
-      totals.combined += books.combined;
-      totals.dead_letters += books.dead_letters;
+      for (const auto count : {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
+        result.sums.*count += books.*count;
+      result.sums.open_requests += books.open_requests;
     }
-    if (clock_) totals.windows = clock_report().windows;
+    if (clock_) result.windows = view_.clock.signals->windows;
     result.launches = view_.launch;
     result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
-    pool_counters heap;
-    if (heap_) device_->copy(&heap, &view_.counters->heap_pool, {sizeof heap});
-    result.heap_bytes = u64{heap.new_pages} * heap_page_words * sizeof(word);
+    if (heap_) result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
+  });
+  return result;
+}
+
+bool partition::is_worth_balancing() {
+  const std::scoped_lock lock(mutex_);
+  return running_ && (pages_.can_grow() || !pages_.runs_low());
+}
+
+std::vector<u64> partition::loads() {
+  std::vector<u64> result;
+  paused([&] {
+    for (const ledger& books : read_array(view_.ledgers, view_.workers)) result.push_back(books.load);
   });
   return result;
 }
@@ -333,7 +414,7 @@ bool partition::retire() noexcept {
       std::this_thread::sleep_for(1ms);
     system_wide(view_.signals->abort).store(view_.launch, memory_order_relaxed);
   }
-  return device_->retire();
+  return device_.retire();
 }
 
 }  // namespace mailwarp::detail

@@ -8,27 +8,55 @@
 #include "catalog.hpp"
 #include "clockwork.hpp"
 #include "host_link.hpp"
+#include "ranks/procedure.hpp"
 
 namespace mailwarp::detail {
 
+/// What may change during a pause.
+struct standing_orders {
+  directory actors{};
+  u64 population = 0;  ///< How many actors the host has put here.
+  bool halts = false;  ///< A grant is to end with the window that is open.
+  survey_view survey{};
+  moving_view moving{};
+};
+
+/// A partition's counts.
+struct account {
+  ledger sums;
+  u64 launches = 0;
+  u64 windows = 0;
+  u64 pool_bytes = 0;
+  u64 heap_bytes = 0;
+};
+
+/// Where a grant has ended.
+struct clock_report {
+  ticks next;
+  ticks reached;
+};
+
+enum class counting : u8 { all_ranks, this_rank };
+
 class partition {
  public:
-  partition(u32 index, std::unique_ptr<device> hardware, const layout& plan, const options& settings,
-            const catalog& names, alarm& errors);
+  partition(u32 index, device& hardware, const layout& plan, const options& settings, const catalog& names,
+            alarm& errors);
 
-  [[nodiscard]] device& hardware() const { return *device_; }
-  [[nodiscard]] const dynamic_view& dynamic() const { return view_.dynamic; }
+  [[nodiscard]] u32 index() const { return index_; }
+  [[nodiscard]] device& hardware() const { return device_; }
+  [[nodiscard]] dynamic_view dynamic() const { return view_.dynamic; }
   [[nodiscard]] host_link& host() { return host_; }
   [[nodiscard]] doorbell& bell() { return bell_; }
 
   // Set-up, before the first launch: connect every link, then open.
-  void connect_importer(u32 link, const link_end& end) { links_[view_.host_lanes + link] = end; }
+  void connect_importer(u32 link, const link_end& end, bool is_from_rank);
   void connect_exporter(u32 link, const link_end& end) { links_[view_.importers + link] = end; }
   void open();
 
   // The partition is quiet if `quiet_at()`, read first, equals `words_sent_here()`.
   [[nodiscard]] u64 quiet_at() const { return system_wide(view_.signals->quiet_at).load(memory_order_acquire); }
-  [[nodiscard]] u64 words_sent_here() const;
+  [[nodiscard]] u64 words_sent_here(counting senders = counting::all_ranks) const;
 
   /// Notices that the kernel has left or died, grows the pool, and relaunches if there is work.
   /// Returns whether the kernel may be running. Any thread may call it; errors go to the alarm.
@@ -38,14 +66,15 @@ class partition {
   /// After mail has been written for it.
   void wake();
 
-  /// Runs `work` while the kernel is out. It may change the directory.
-  void paused(const std::function<void(directory&)>& work);
+  /// Tells the kernel to leave, ahead of a pause.
+  void dismiss();
+  /// Returns once the kernel is out. It stays out, and other pauses wait, until `resume`.
+  [[nodiscard]] standing_orders pause();
+  void resume(const standing_orders& orders);
 
   // In a simulation.
-  void grant_windows(const grant& windows);
-  /// While this is set, a grant ends with the window that is open.
-  void halt_grants(bool halts);
   void begin_step();
+  void grant_windows(const grant& windows);
   /// Whether the kernel has used a grant that ends a step. It is then on its way out.
   [[nodiscard]] bool has_ended_step() const { return grant_ends_step_ && clock_->has_used_grants(); }
   /// Whether a handler has met a limit. The error is then about to reach the alarm.
@@ -53,12 +82,26 @@ class partition {
   /// The kernel stays out until the next step, whatever work there is.
   void end_step();
   /// Once the partition has ended a step, or is quiet after a grant.
-  [[nodiscard]] const clock_signals& clock_report() const { return *view_.clock.signals; }
+  [[nodiscard]] clock_report report_clock() const { return {view_.clock.signals->next, view_.clock.signals->reached}; }
 
-  /// While paused: how many actors the host has spawned here.
-  void set_population(u64 actors) { population_ = actors; }
+  // Its memory, for rank 0.
+  [[nodiscard]] std::size_t free_memory() const { return device_.free_memory(); }
+  [[nodiscard]] u64 allocate(std::size_t bytes);
+  void release(u64 address);
+  void put(u64 to, std::span<const std::byte> from, const strip& shape) { device_.put(to, from.data(), shape); }
+  void get(std::span<std::byte> to, u64 from, const strip& shape) { device_.get(to.data(), from, shape); }
 
-  [[nodiscard]] partition_statistics statistics(mailwarp::statistics& totals, u32& open_requests);
+  // While paused.
+  /// No worker here has bound a bundle from this one on.
+  [[nodiscard]] u32 bundles_bound() const;
+  /// Once all actors have left: gives back what the pools have grown by.
+  void shrink();
+
+  [[nodiscard]] account audit();
+  /// Whether it is at work, and has pages to spare for a move.
+  [[nodiscard]] bool is_worth_balancing();
+  /// By worker, since the start.
+  [[nodiscard]] std::vector<u64> loads();
 
   /// Ends the kernel for good. Returns false if it may still be using this object's memory.
   [[nodiscard]] bool retire() noexcept;
@@ -66,22 +109,30 @@ class partition {
  private:
   template <class Work>
   void guarded(Work work) noexcept;
+  void paused(const std::function<void()>& work);
   void watch_kernel();
   void stop_kernel();
   void launch_if_needed();
   void launch();
   [[nodiscard]] bool wants_pages();
   void check_progress_at_limit();
+  void lay_inboxes(std::vector<ledger> ledgers);
   void open_racks();
   void open_heap(const layout& plan, const options& settings);
   [[nodiscard]] std::array<page_supply*, 3> supplies() {
     return {&pages_, heap_ ? &*heap_ : nullptr, clock_ ? &clock_->pages() : nullptr};
   }
   [[nodiscard]] error limit_error(u64 shortage) const;
-  [[nodiscard]] std::vector<ledger> read_ledgers() const;
+  template <class T>
+  [[nodiscard]] std::vector<T> read_array(const T* first, std::size_t count) const {
+    std::vector<T> copy(count);
+    device_.copy(copy.data(), first, {count * sizeof(T)});
+    return copy;
+  }
+  [[nodiscard]] std::vector<ledger> read_ledgers() const { return read_array(view_.ledgers, view_.warden()); }
 
   u32 index_;
-  std::unique_ptr<device> device_;
+  device& device_;
   const catalog& names_;
   alarm& errors_;
   duration stuck_after_;
@@ -96,11 +147,18 @@ class partition {
   u64 population_ = 0;
   host_link host_;
   std::vector<link_end> links_;
+  std::vector<bool> is_from_rank_;  // By importer.
   doorbell bell_;
+  std::mutex lent_mutex_;
+  std::map<u64, buffer> lent_;
 
   std::mutex mutex_;  // Held to launch, watch or pause the kernel.
   std::atomic<bool> running_ = false;
+  bool is_paused_ = false;
+  std::condition_variable resumed_;
   bool is_held_ = false;
+  std::atomic<u32> phases_ = 0;
+  u32 phases_launched_ = 0;
   std::atomic<bool> grant_ends_step_ = false;
   std::atomic<clock::time_point> timer_due_ = clock::time_point::max();
   clock::time_point last_watched_;
@@ -110,5 +168,13 @@ class partition {
   u64 rounds_at_limit_ = 0;
   clock::time_point last_progress_;
 };
+
+template <>
+struct procedures_of<partition>
+    : procedure_list<service::partition, &partition::dynamic, &partition::dismiss, &partition::pause,
+                     &partition::resume, &partition::begin_step, &partition::grant_windows, &partition::end_step,
+                     &partition::report_clock, &partition::free_memory, &partition::allocate, &partition::release,
+                     &partition::put, &partition::get, &partition::bundles_bound, &partition::shrink,
+                     &partition::audit, &partition::is_worth_balancing, &partition::loads> {};
 
 }  // namespace mailwarp::detail

@@ -13,32 +13,13 @@ constexpr u32 fine_extent = 1U << extent_shift(0);
 
 }  // namespace
 
-directory registry::holdings::on_host() const {
-  directory result{};
-  for (u32 grain = 0; grain < grains; ++grain)
-    result.shelves[grain] = {grain, nullptr, 0, extents.at(grain).values.data()};
-  result.places = places.values.data();
-  return result;
-}
-
-directory registry::holdings::upload(device& to) {
-  directory result{};
-  for (u32 grain = 0; grain < grains; ++grain) {
-    result.shelves[grain] = {grain, bins.at(grain).upload(to), bins.at(grain).values.size(),
-                             extents.at(grain).upload(to)};
-  }
-  result.places = places.upload(to);
-  result.shared = shared.upload(to);
-  writes.apply(to);
-  return result;
-}
-
-registry::registry(const layout& plan, std::deque<partition>& partitions, catalog& names)
+registry::registry(const layout& plan, partition_refs& partitions, catalog& names)
     : plan_(plan), partitions_(partitions), names_(names), spreader_(plan) {
   owners_[0].resize(port_ids);
+  tethers_[0].resize(port_ids, tether::no_actor);
   types_[0].resize(port_ids / fine_extent);
   for (u32 index = 0; index < plan.partitions(); ++index) {
-    holdings& held = holdings_.emplace_back(partitions[index].hardware());
+    holdings& held = holdings_.emplace_back(partitions[index]);
     held.bins[0].values.resize(port_ids, static_cast<u16>(plan.host_bin(index)));
     held.extents[0].values.resize(port_ids / fine_extent);
     held.places.values.resize(port_ids);
@@ -56,6 +37,8 @@ void registry::add_dynamic_ids() {
     worker = (worker + 1) % plan_.workers[owner];
     if (worker == 0) owner = (owner + 1) % plan_.partitions();
   }
+  tethers_[dynamic_grain].resize(plan_.all_workers(), tether::worker);  // The nurseries.
+  tethers_[dynamic_grain].resize(dynamic_bundles, tether::none);
 }
 
 void registry::set_dead_letter_observer(handle observer) {
@@ -66,17 +49,20 @@ void registry::set_dead_letter_observer(handle observer) {
 }
 
 handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states,
-                       std::size_t step, const spawn_options& how) {
+                       std::size_t step, spawn_order how) {
   extent shape = check_size(type, count.value_or(1), how.memory);
   const auto size = static_cast<u32>(count.value_or(1));
   if (size == 0) return {};
-  const chosen_partitions chosen(size, how.where, plan_.partitions());
   const std::scoped_lock lock(mutex_);
+  chosen_places& chosen = how.where;
+  resolve(chosen);
   shape.group.size = count ? size : 0;
   const handle first =
       handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
   if (count) names_.add_group(first.id, size);
-  for_each_run({first, size, false}, [&](u32 partition, u32, u32 members) { holdings_[partition].actors += members; });
+  tie(first.id, size, chosen, how.pinned);
+  for (u32 done = 0; done < size; done += bundle_size(first.id))
+    holdings_[partition_of(first.id + done)].actors += std::min(bundle_size(first.id), size - done);
   if (plan_.features.clock) {
     stage_with_identities(type, {first, size, false}, states, step, plan_.features.clock->seed);
   } else {
@@ -85,7 +71,6 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
   return first;
 }
 
-/// Returns the shape of a record.
 extent registry::check_size(const actor_type& type, std::size_t count, std::size_t memory) const {
   if (memory > max_memory)
     reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
@@ -93,7 +78,7 @@ extent registry::check_size(const actor_type& type, std::size_t count, std::size
   const double bytes = static_cast<double>(count) * static_cast<double>(stride);
   if (bytes > 1 << 26) {  // Asking costs more than a small spawn does.
     double free = 0;
-    for (const partition& each : partitions_) free += static_cast<double>(each.hardware().free_memory());
+    for (const partition_ref& each : partitions_) free += static_cast<double>(each.call<&partition::free_memory>());
     if (bytes > free) {
       throw make_error(errc::out_of_memory, "{} actors of type {} need {} of memory, and {} is free", count,
                        name_of(type.type), size_text(bytes), size_text(free));
@@ -103,20 +88,22 @@ extent registry::check_size(const actor_type& type, std::size_t count, std::size
   return {.storage = {.stride = static_cast<u32>(stride), .memory_bytes = static_cast<u32>(memory)}};
 }
 
-u32 registry::vacant_id(const actor_type& type, const extent& shape, chosen_partitions chosen) {
+u32 registry::vacant_id(const actor_type& type, const extent& shape, const chosen_places& chosen) {
   constexpr u32 largest_shared_record = 4096;
   const u32 partition = chosen.only ? *chosen.only : spreader_.next_partition();
-  chosen.only = partition;
   vacancies& vacant = vacancies_[{&type, shape.storage.memory_bytes, partition}];
   if (vacant.next == vacant.end) {
     const u32 count = shape.storage.stride <= largest_shared_record ? fine_extent : 1;
-    vacant.next = add_ids(type, count, shape, chosen);
+    chosen_places anywhere_there;
+    anywhere_there.only = partition;
+    vacant.next = add_ids(type, count, shape, anywhere_there);
     vacant.end = vacant.next + count;
   }
+  if (chosen.worker) assign(vacant.next, {partition, *chosen.worker});
   return vacant.next++;
 }
 
-u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const chosen_partitions& chosen) {
+u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const chosen_places& chosen) {
   const spread cut = spreader_.place(count, chosen);
   const u32 grain = cut.grain;
   const u32 extent_size = 1U << extent_shift(grain);
@@ -129,7 +116,7 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   std::vector<std::size_t> bytes;
   bytes.reserve(cut.actors.size());
   for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.storage.stride);
-  std::vector<u64> next_record = allocate(bytes);
+  std::vector<u64> next_record = allocate(&holdings::records, bytes);
 
   const u32 bundles_per_extent = extent_size >> bundle_shift(grain);
   types_.at(grain).resize(types_.at(grain).size() + extents, &type);
@@ -150,28 +137,29 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
     }
     next_record[owner] += u64{shape.storage.stride} << bundle_shift(grain);
   }
+  tethers_.at(grain).resize(owners_.at(grain).size(), tether::no_actor);
   has_news_ = true;
   return shape.group.first;
 }
 
 /// In every partition or in none.
-std::vector<u64> registry::allocate(const std::vector<std::size_t>& bytes) {
+std::vector<u64> registry::allocate(arena holdings::* from, const std::vector<std::size_t>& bytes) {
   std::vector<u64> addresses;
   try {
     for (u32 index = 0; index < plan_.partitions(); ++index) {
-      arena& records = holdings_[index].records;
+      arena& records = holdings_[index].*from;
       const auto take = [&] {
         addresses.push_back(bytes[index] == 0 ? 0 : address_of(records.take(bytes[index], alignof(word))));
       };
       if (bytes[index] == 0 || records.has_room(bytes[index], alignof(word))) {
         take();
       } else {
-        partitions_[index].paused([&](directory&) { take(); });
+        partitions_[index].paused([&](standing_orders&) { take(); });
       }
     }
   } catch (const error&) {
     for (u32 index = 0; index < addresses.size(); ++index) {
-      if (addresses[index] != 0) holdings_[index].records.untake(pointer_to<std::byte>(addresses[index]), bytes[index]);
+      if (addresses[index] != 0) (holdings_[index].*from).untake(pointer_to<std::byte>(addresses[index]), bytes[index]);
     }
     throw;
   }
@@ -180,12 +168,12 @@ std::vector<u64> registry::allocate(const std::vector<std::size_t>& bytes) {
 
 u32 registry::share(std::span<const std::byte> data) {
   const std::scoped_lock lock(mutex_);
-  const std::vector<u64> addresses = allocate(std::vector<std::size_t>(plan_.partitions(), data.size()));
+  const std::vector<u64> addresses = allocate(&holdings::shared_data, std::vector<std::size_t>(plan_.partitions(), data.size()));
   for (u32 index = 0; index < plan_.partitions(); ++index) {
     holdings_[index].shared.values.push_back(addresses[index]);
     if (data.empty()) continue;
-    partitions_[index].paused([&](directory&) {
-      partitions_[index].hardware().copy(pointer_to<void>(addresses[index]), data.data(), {data.size()});
+    partitions_[index].paused([&](standing_orders&) {
+      partitions_[index].put(addresses[index], data.data(), {data.size()});
     });
   }
   has_news_ = true;
@@ -201,16 +189,15 @@ void registry::publish() {
 void registry::publish_locked() {
   if (!has_news_) return;
   // A written state may hold a new ref, so no partition resumes until all know every actor.
-  const std::function<void(u32)> from = [&](u32 index) {
-    if (index == plan_.partitions()) return;
-    partitions_[index].paused([&](directory& actors) {
-      actors = holdings_[index].upload(partitions_[index].hardware());
-      actors.dead_letter_observer = dead_letter_observer_;
-      partitions_[index].set_population(holdings_[index].actors);
-      from(index + 1);
-    });
-  };
-  from(0);
+  pause_all(partitions_, [&](std::span<standing_orders> orders) { upload(orders); });
+}
+
+void registry::upload(std::span<standing_orders> orders) {
+  for (u32 index = 0; index < plan_.partitions(); ++index) {
+    orders[index].actors = holdings_[index].upload(partitions_[index]);
+    orders[index].actors.dead_letter_observer = dead_letter_observer_;
+    orders[index].population = static_cast<u64>(std::max<i64>(static_cast<i64>(holdings_[index].actors), 0));
+  }
   has_news_ = false;
 }
 
@@ -218,9 +205,7 @@ void registry::add_statistics(u32 partition, partition_statistics& into) const {
   const auto lock = reading();
   const holdings& held = holdings_[partition];
   into.actors += held.actors;
-  into.actor_bytes = held.records.bytes() + held.places.bytes() + held.shared.bytes();
-  for (u32 grain = 0; grain < grains; ++grain)
-    into.actor_bytes += held.bins.at(grain).bytes() + held.extents.at(grain).bytes();
+  into.actor_bytes = held.bytes();
 }
 
 }  // namespace mailwarp::detail

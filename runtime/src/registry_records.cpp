@@ -1,5 +1,6 @@
 // The registry's checks of refs, and its reads and writes of actors' records.
 #include <mailwarp/device/heap.hpp>
+#include <ranges>
 
 #include "registry.hpp"
 #include "text.hpp"
@@ -39,22 +40,22 @@ std::size_t registry::memory_bytes(handle receiver) const {
   check_locked(receiver);
   if (is_dynamic(receiver.id)) {
     u32 bytes = 0;
-    visit_dynamic(receiver, [&](device&, u64, u32 memory_bytes) { bytes = memory_bytes; });
+    visit_dynamic(receiver, [&](memory&, u64, u32 memory_bytes) { bytes = memory_bytes; });
     return bytes;
   }
   return holdings_[0].on_host().storage_of(receiver.id).memory_bytes;
 }
 
-void registry::visit_dynamic(handle actor, const std::function<void(device&, u64, u32)>& use) const {
-  partition& home = partitions_[partition_of(actor.id)];
-  home.paused([&](directory&) {
+void registry::visit_dynamic(handle actor, const std::function<void(memory&, u64, u32)>& use) const {
+  partition_ref& home = partitions_[partition_of(actor.id)];
+  home.paused([&](standing_orders&) {
     const auto fetch = [&](auto& into, const void* from, std::size_t bytes) {
-      home.hardware().copy(&into, from, {bytes});
+      home.get(&into, address_of(from), {bytes});
     };
     u64 address = 0;
     slab owner{};
     control controls{};
-    fetch(address, static_cast<const void*>(home.dynamic().slabs + bundle_of(actor.id)), sizeof address);
+    fetch(address, static_cast<const void*>(home.call<&partition::dynamic>().slabs + bundle_of(actor.id)), sizeof address);
     if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
     const bool exists = actor.id - owner.first_id < owner.count;
     const u64 record = owner.address(actor.id % dynamic_bundle);
@@ -64,7 +65,7 @@ void registry::visit_dynamic(handle actor, const std::function<void(device&, u64
     if (!exists || (controls.life & ~control::started) != actor.generation() << control::generation_shift) {
       throw make_error(errc::stopped, "actor {} has stopped", names_.name(actor));
     }
-    use(home.hardware(), record, controls.memory_bytes);
+    use(home, record, controls.memory_bytes);
   });
 }
 
@@ -72,11 +73,11 @@ void registry::copy_dynamic(record_range records, std::size_t width, std::byte* 
   publish();
   const auto lock = reading();
   check_locked(records.first);
-  visit_dynamic(records.first, [&](device& hardware, u64 record, u32 memory_bytes) {
+  visit_dynamic(records.first, [&](memory& hardware, u64 record, u32 memory_bytes) {
     const u64 field = record + field_offset(*names_.owner_of(records.first.handler()), memory_bytes, records, width);
     if (width != 0)
-      into != nullptr ? hardware.copy(into, pointer_to<void>(field), {width})
-                      : hardware.copy(pointer_to<void>(field), from, {width});
+      into != nullptr ? hardware.get(into, field, {width})
+                      : hardware.put(field, from, {width});
   });
 }
 
@@ -91,19 +92,48 @@ std::size_t registry::check_range(record_range records, std::size_t width) const
                       actors.storage_of(records.first.id).memory_bytes, records, width);
 }
 
+/// A group's records in one partition are consecutive, wherever its members are in the group, until some move.
+std::vector<registry::stretch> registry::stretches_of(record_range records) const {
+  std::vector<directory> tables;
+  tables.reserve(holdings_.size());
+  for (const holdings& each : holdings_) tables.push_back(each.on_host());
+  const u64 stride = tables[0].storage_of(records.first.id).stride;
+  std::vector<stretch> all;
+  std::vector<std::size_t> last(plan_.partitions(), ~std::size_t{0});
+  for (u32 index = 0, count = 0; index < records.count; index += count) {
+    const u32 id = records.first.id + index;
+    count = std::min(bundle_size(id) - id % bundle_size(id), records.count - index);
+    const u32 partition = partition_of(id);
+    const u64 address = tables[partition].record_of(id);
+    std::size_t& at = last[partition];
+    if (at >= all.size() || all[at].address + all[at].count * stride != address) {
+      at = all.size();
+      all.push_back({partition, address, 0, {{index, 0}}});
+    }
+    std::vector<id_range>& members = all[at].members;
+    if (members.back().first + members.back().size != index) members.push_back({index, 0});
+    members.back().size += count;
+    all[at].count += count;
+  }
+  return all;
+}
+
 void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from,
                      std::size_t step) {
   const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
   const auto most = static_cast<u32>(std::max<std::size_t>(staged_bytes / width, 1));
-  for_each_run(records, [&](u32 partition, u32 first, u32 count) {
-    holdings& held = holdings_[partition];
-    for (u32 i = first; i < first + count; i += most) {
-      held.writes.add(held.on_host().record_of(records.first.id + i) + offset, from + i * step,
-                      {width, std::min(most, first + count - i), stride, step});
-      has_news_ = true;
-      if (held.writes.bytes() >= staged_bytes) publish_locked();
+  for (const stretch& each : stretches_of(records)) {
+    pending_writes& writes = holdings_[each.partition].writes;
+    u64 address = each.address + offset;
+    for (const auto [first, size] : each.members) {
+      for (u32 done = 0, count = 0; done < size; done += count, address += count * stride) {
+        count = std::min(most, size - done);
+        writes.add(address, from + (first + done) * step, {width, count, stride, step});
+        has_news_ = true;
+        if (writes.bytes() >= staged_bytes) publish_locked();
+      }
     }
-  });
+  }
 }
 
 /// Whole records, which lie end to end unless they have memory.
@@ -127,30 +157,29 @@ void registry::transfer(record_range records, std::size_t width, std::byte* into
   if (records.count == 0 || width == 0 || copy_directly(records, width, into, from)) return;
   std::vector<std::byte> on_host(records.count * width);
   if (into != nullptr) read(records, width, on_host.data());
-  partitions_[0].hardware().copy(into != nullptr ? into : on_host.data(), into != nullptr ? on_host.data() : from,
+  partitions_[0].here()->hardware().copy(into != nullptr ? into : on_host.data(), into != nullptr ? on_host.data() : from,
                                  {on_host.size()});
   if (into == nullptr) write(records, width, on_host.data());
 }
 
-/// Returns false, and copies nothing, if the actors lie in many short runs.
+/// Returns false, and copies nothing, if the actors lie in many short runs or on other ranks.
 bool registry::copy_directly(record_range records, std::size_t width, std::byte* into, const std::byte* from) {
   if (is_dynamic(records.first.id)) return false;
   publish();
   const auto lock = reading();
   const std::size_t offset = check_range(records, width);
-  u32 runs = 0;
-  for_each_run(records, [&](u32, u32, u32) { ++runs; });
-  if (runs > plan_.partitions()) return false;
-  for_each_run(records, [&](u32 index, u32 first, u32 count) {
-    const directory actors = holdings_[index].on_host();
-    void* const field = pointer_to<void>(actors.record_of(records.first.id + first) + offset);
-    const std::size_t stride = actors.storage_of(records.first.id).stride;
-    partitions_[index].paused([&](directory&) {
-      device& hardware = partitions_[index].hardware();
-      into != nullptr ? hardware.copy(into + first * width, field, {width, count, width, stride})
-                      : hardware.copy(field, from + first * width, {width, count, stride, width});
+  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
+  const std::vector<stretch> all = stretches_of(records);
+  const auto is_plain = [&](const stretch& each) { return each.members.size() == 1 && partitions_[each.partition].here(); };
+  if (all.size() > plan_.partitions() || !std::ranges::all_of(all, is_plain)) return false;
+  for (const stretch& each : all) {
+    partition_ref& home = partitions_[each.partition];
+    const std::size_t start = each.members[0].first * width;
+    home.paused([&](standing_orders&) {
+      into != nullptr ? home.get(into + start, each.address + offset, {width, each.count, stride})
+                      : home.put(each.address + offset, from + start, {width, each.count, stride});
     });
-  });
+  }
   return true;
 }
 
@@ -173,36 +202,21 @@ void registry::read(record_range records, std::size_t width, std::byte* into) {
   const std::size_t offset = check_range(records, width);
   if (width == 0) return;
 
-  // A group's records in one partition are consecutive, wherever its members are in the group.
-  struct part {
-    u32 first = 0;
-    u32 count = 0;
-    u32 runs = 0;
-    std::vector<std::byte> data;
-    std::size_t used = 0;
+  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
+  const std::vector<stretch> all = stretches_of(records);
+  std::vector<std::byte> together;
+  const auto fetch = [&](const stretch& each) {
+    const bool is_plain = each.members.size() == 1;
+    if (!is_plain) together.resize(each.count * width);
+    partitions_[each.partition].get(is_plain ? into + each.members[0].first * width : together.data(),
+                                    each.address + offset, {width, each.count, stride});
+    for (std::size_t i = 0, used = 0; !is_plain && i < each.members.size(); used += each.members[i++].size * width)
+      std::memcpy(into + each.members[i].first * width, &together[used], each.members[i].size * width);
   };
-  std::vector<part> parts(plan_.partitions());
-  for_each_run(records, [&](u32 partition, u32 first, u32 count) {
-    if (parts[partition].runs++ == 0) parts[partition].first = first;
-    parts[partition].count += count;
-  });
-  for (u32 index = 0; index < parts.size(); ++index) {
-    part& each = parts[index];
-    if (each.count == 0) continue;
-    if (each.runs > 1) each.data.resize(each.count * width);
-    const directory actors = holdings_[index].on_host();
-    const u32 id = records.first.id + each.first;
-    partitions_[index].paused([&](directory&) {
-      partitions_[index].hardware().copy(each.runs > 1 ? each.data.data() : into + each.first * width,
-                                         pointer_to<void>(actors.record_of(id) + offset),
-                                         {width, each.count, width, actors.storage_of(id).stride});
-    });
+  for (u32 index = 0; index < plan_.partitions(); ++index) {
+    auto own = all | std::views::filter([&](const stretch& each) { return each.partition == index; });
+    if (!own.empty()) partitions_[index].paused([&](standing_orders&) { std::ranges::for_each(own, fetch); });
   }
-  for_each_run(records, [&](u32 partition, u32 first, u32 count) {
-    part& each = parts[partition];
-    if (each.runs > 1)
-      std::memcpy(into + first * width, &each.data[std::exchange(each.used, each.used + count * width)], count * width);
-  });
 }
 
 }  // namespace mailwarp::detail

@@ -1,17 +1,28 @@
-// One thread for each partition. It keeps the kernel running while there is work, moves the
+// One thread for each of this rank's partitions. It keeps the kernel running while there is work, moves the
 // partition's routes, and drains its mail to the host. With nothing to do it sleeps.
 #pragma once
 
-#include "mailroom.hpp"
-#include "route.hpp"
+#include "ranks/convoy.hpp"
 
 namespace mailwarp::detail {
 
+/// What ranks know of idleness. The system's is the sum of all theirs.
+struct census {
+  std::array<u64, max_partitions> quiet_at{};  ///< The partitions' reports.
+  std::array<u64, max_partitions> words{};     ///< What has been written to each, read after those.
+  bool has_timers = false;
+};
+
 class router {
  public:
+  struct surroundings {
+    outbound_lane::sink deliver;
+    route::between_ranks remote;
+    const options& settings;
+  };
+
   /// Connects and opens the partitions.
-  router(const layout& plan, std::deque<partition>& partitions, mailroom& mail, alarm& errors,
-         const test_options& testing);
+  router(const layout& plan, std::deque<partition>& partitions, alarm& errors, surroundings given);
   router(const router&) = delete;
   router& operator=(const router&) = delete;
   ~router() { stop(); }
@@ -20,27 +31,30 @@ class router {
 
   /// Lets a waiting thread fetch its own mail, which spares it a hand-over. Returns whether there was any.
   bool drain_host_mail(bool patient);
-  /// Whether no message is queued or running in a partition, or on its way to one.
-  [[nodiscard]] bool all_quiet() const;
-  [[nodiscard]] bool has_timers() const {
-    return std::ranges::any_of(partitions_, [](const partition& each) { return each.until_timer() != forever; });
-  }
-  /// Changes whenever a message enters a partition.
-  [[nodiscard]] u64 traffic() const;
+  /// On the office's thread.
+  void take_link_note(note& message);
 
+  [[nodiscard]] census take_census() const;
+  /// Of the routes that end here.
   [[nodiscard]] std::vector<route_statistics> statistics() const;
 
  private:
-  void serve(u32 index);
-  activity move_mail(u32 index, bool running);
+  struct junction {
+    partition& mine;
+    std::vector<route*> out = {};
+    std::vector<route*> in = {};
+    std::unique_ptr<convoy> to_ranks = {};
+  };
+
+  void serve(junction& at);
+  activity move_mail(junction& at, bool running);
   bool drain(partition& from, bool patient);
 
-  std::deque<partition>& partitions_;
   alarm& errors_;
   outbound_lane::sink deliver_;
-  std::deque<route> routes_;
-  std::vector<std::vector<route*>> routes_from_;
-  std::vector<std::vector<route*>> routes_to_;
+  exchange* notes_;
+  std::map<std::pair<u32, u32>, route> routes_;
+  std::map<u32, junction> junctions_;  // By partition.
   std::atomic<bool> stopping_ = false;
   std::vector<std::thread> threads_;
 };

@@ -7,7 +7,7 @@ std::byte* arena::take(std::size_t bytes, std::size_t alignment) {
   if (!has_room(bytes, alignment)) {
     const bool alone = bytes > chunk / 8;
     // A spare byte keeps records apart from the next allocation's, since one copy must not span two.
-    buffers_.push_back(device_.allocate(alone ? bytes + 1 : chunk, false));
+    buffers_.push_back(device_.allocate(alone ? bytes + 1 : chunk));
     bytes_ += alone ? bytes : chunk;
     if (alone) return buffers_.back().get();
     next_ = buffers_.back().get();
@@ -23,6 +23,12 @@ void arena::untake(const std::byte* taken, std::size_t bytes) {
   if (buffers_.back().get() != taken || next_ == taken + bytes) return;
   buffers_.pop_back();
   bytes_ -= bytes;
+}
+
+void arena::release() {
+  buffers_.clear();
+  next_ = nullptr;
+  left_ = bytes_ = 0;
 }
 
 void pending_writes::add(u64 address, const std::byte* from, const rows& shape) {
@@ -45,9 +51,9 @@ void pending_writes::add(u64 address, const std::byte* from, const rows& shape) 
   bytes_ += size;
 }
 
-void pending_writes::apply(device& to) {
+void pending_writes::apply(memory& to) {
   for (const run& each : runs_)
-    to.copy(pointer_to<void>(each.address), each.data.data(), {each.width, each.data.size() / each.width, each.stride});
+    to.put(each.address, each.data.data(), {each.width, each.data.size() / each.width, each.stride});
   *this = {};
 }
 

@@ -9,16 +9,17 @@
 
 namespace mailwarp::detail {
 
-/// Zeroed memory that lasts as long as the system. Small requests share one allocation.
+/// Zeroed memory that is freed all at once. Small requests share one allocation.
 class arena {
  public:
-  explicit arena(device& owner) : device_(owner) {}
+  explicit arena(memory& owner) : device_(owner) {}
 
   /// Whether `take` can do without the device.
   [[nodiscard]] bool has_room(std::size_t bytes, std::size_t alignment) const { return bytes + alignment <= left_; }
   [[nodiscard]] std::byte* take(std::size_t bytes, std::size_t alignment);
   /// Returns what the last `take` gave, if that was an allocation of its own.
   void untake(const std::byte* taken, std::size_t bytes);
+  void release();
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
   template <class T>
@@ -29,43 +30,58 @@ class arena {
   template <class T>
   [[nodiscard]] T* upload(std::span<const T> values) {
     std::byte* const copy = take(values.size_bytes(), alignof(T));
-    if (!values.empty()) device_.copy(copy, values.data(), {values.size_bytes()});
+    if (!values.empty()) device_.put(address_of(copy), values.data(), {values.size_bytes()});
     return reinterpret_cast<T*>(copy);
   }
 
  private:
-  device& device_;
+  memory& device_;
   std::vector<buffer> buffers_;
   void* next_ = nullptr;
   std::size_t left_ = 0;
   std::size_t bytes_ = 0;
 };
 
-/// A table that only grows, and its copy on a device.
+/// A table, and its copy on a device.
 template <class T>
 class mirrored {
  public:
-  std::vector<T> values;
+  std::vector<T> values;  ///< To read, and to append to.
+
+  [[nodiscard]] T& change(std::size_t index) {
+    if (index < uploaded_) changed_ = {std::min(changed_.first, index), std::max(changed_.second, index + 1)};
+    return values[index];
+  }
+
+  void clear() {
+    values.clear();
+    uploaded_ = 0;
+    changed_ = unchanged;
+  }
 
   /// Returns the copy's address.
-  const T* upload(device& to) {
+  T* upload(memory& to) {
     if (values.size() > capacity_) {
       const std::size_t capacity =
           std::max<std::size_t>(values.size() + values.size() / 4, (std::size_t{1} << 16) / sizeof(T));
-      copy_ = to.allocate(capacity * sizeof(T), false);
+      copy_ = to.allocate(capacity * sizeof(T));
       capacity_ = capacity;
       uploaded_ = 0;
     }
-    if (uploaded_ < values.size())
-      to.copy(copy_.get() + uploaded_ * sizeof(T), &values[uploaded_], {(values.size() - uploaded_) * sizeof(T)});
+    for (const auto& [begin, end] : {std::exchange(changed_, unchanged), std::pair(uploaded_, values.size())}) {
+      if (begin < end) to.put(address_of(copy_.get()) + begin * sizeof(T), &values[begin], {(end - begin) * sizeof(T)});
+    }
     uploaded_ = values.size();
-    return reinterpret_cast<const T*>(copy_.get());
+    return reinterpret_cast<T*>(copy_.get());
   }
 
   [[nodiscard]] std::size_t bytes() const { return capacity_ * sizeof(T); }
 
  private:
+  static constexpr std::pair<std::size_t, std::size_t> unchanged{~std::size_t{0}, 0};
+
   buffer copy_;
+  std::pair<std::size_t, std::size_t> changed_ = unchanged;
   std::size_t capacity_ = 0;
   std::size_t uploaded_ = 0;
 };
@@ -75,7 +91,7 @@ class pending_writes {
  public:
   /// `shape.to_stride` is the records' stride.
   void add(u64 address, const std::byte* from, const rows& shape);
-  void apply(device& to);
+  void apply(memory& to);
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:

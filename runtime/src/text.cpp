@@ -3,6 +3,8 @@
 #include <array>
 #include <boost/core/demangle.hpp>
 
+#include <mailwarp/runtime/statistics.hpp>
+
 #include "device.hpp"
 
 namespace mailwarp {
@@ -10,6 +12,11 @@ namespace mailwarp {
 std::string_view name_of(backend kind) {
   constexpr std::array<std::string_view, 4> names{"auto", "cpu", "cuda", "shuffled"};
   return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(path way) {
+  constexpr std::array<std::string_view, 4> names{"direct", "staged", "mpi", "nccl"};
+  return names.at(static_cast<std::size_t>(way));
 }
 
 namespace detail {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <mailwarp/runtime/error.hpp>
 #include <string>
 #include <typeindex>
@@ -12,6 +13,8 @@ namespace mailwarp::detail {
 [[nodiscard]] std::string name_of(std::type_index type);
 /// "1.5 GiB".
 [[nodiscard]] std::string size_text(double bytes);
+
+[[nodiscard]] inline double seconds_in(std::chrono::nanoseconds span) { return std::chrono::duration<double>(span).count(); }
 
 template <class... Arguments>
 [[nodiscard]] error make_error(errc code, fmt::format_string<Arguments...> text, Arguments&&... arguments) {

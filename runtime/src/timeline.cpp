@@ -16,21 +16,21 @@ void timeline::check_time(ticks time) const {
   if (time < now_) reject("time {} is in the past: the simulation is at {}", time, now());
 }
 
-void timeline::schedule(timing& when, std::size_t count) {
+u64 timeline::schedule(const timing& when, std::size_t count) {
   const std::scoped_lock lock(mutex_);
   const ticks present = now_;
   for (const ticks time : when.times.empty() ? std::span(&present, 1) : when.times) {
     check_time(time);
     if (time == end_of_time) reject("nothing can happen at mw::end_of_time");
   }
-  when.number = std::exchange(sent_, sent_ + count);
+  return std::exchange(sent_, sent_ + count);
 }
 
-void timeline::add(std::span<const word> words, const timing& when, std::size_t first) {
+void timeline::add(std::span<const word> words, const timing& when) {
   const std::scoped_lock lock(mutex_);
   const u32 length = length_of(words[0]);
   std::vector<word>& events = waiting_.at(stamp_words + length);
-  for (std::size_t at = 0, i = first; at < words.size(); at += length, ++i) {
+  for (std::size_t at = 0, i = 0; at < words.size(); at += length, ++i) {
     const ticks time = when.times.empty() ? now() : when.times[std::min(i, when.times.size() - 1)];
     check_time(time);                           // Another thread may have stepped.
     std::array<word, max_message_words> event;  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -66,15 +66,16 @@ bool timeline::step(std::optional<ticks> until, duration wall_limit) {
 void timeline::run_windows(ticks until, interruption& cause) {
   system_.actors.publish();
   is_stepping_ = true;
-  for (partition& each : system_.partitions) each.begin_step();
+  for (const partition_ref& each : system_.partitions) each.call<&partition::begin_step>();
   const bool has_posted = post_waiting();
   // One partition counts its imports instead, since no mail from others mingles with the host's.
-  if (has_posted && system_.partitions.size() > 1) system_.wait_idle(forever);
+  if (has_posted && system_.partitions.size() > 1) system_.wait_and_drain([&] { return system_.is_idle(); }, forever);
   do {
+    if (!is_mid_window_) make_proposed_moves();
     if (!is_mid_window_) grant_windows(until, has_posted);
     is_mid_window_ = !await_grant(cause);
   } while (!is_mid_window_ && next_ < until && !cause.is_due());
-  for (partition& each : system_.partitions) each.end_step();
+  for (const partition_ref& each : system_.partitions) each.call<&partition::end_step>();
   is_stepping_ = false;
 }
 
@@ -85,42 +86,74 @@ bool timeline::post_waiting() {
     const std::vector<word> events = std::move(waiting_.at(length));
     has_posted |= !events.empty();
     for (std::size_t at = 0; at < events.size(); at += events_at_once * length)
-      system_.post(std::span(events).subspan(at, std::min(events_at_once * length, events.size() - at)));
+      system_.send(std::span(events).subspan(at, std::min(events_at_once * length, events.size() - at)));
   }
   return has_posted;
 }
 
+void timeline::between_steps(const std::function<void()>& change) {
+  const std::scoped_lock lock(mutex_);
+  if (is_mid_window_) reject("the wall-clock limit has stopped the simulation within a window; run on before moving actors");
+  change();
+}
+
+void timeline::propose(itinerary moves) {
+  const std::scoped_lock lock(proposal_mutex_);
+  proposal_ = std::move(moves);
+  has_proposal_ = true;
+  system_.errors.notify();
+}
+
+void timeline::make_proposed_moves() {
+  if (!has_proposal_) return;
+  std::unique_lock lock(proposal_mutex_);
+  has_proposal_ = false;
+  itinerary moves = std::exchange(proposal_, {});
+  lock.unlock();
+  system_.rebalance(std::move(moves));
+}
+
+void timeline::halt_grants(bool halts) {
+  if (std::exchange(halts_, halts) == halts) return;
+  for (const partition_ref& each : system_.partitions) each.paused([&](standing_orders& orders) { orders.halts = halts; });
+}
+
 void timeline::grant_windows(ticks until, bool follows_mail) {
-  const bool is_alone = system_.partitions.size() == 1;
-  for (partition& each : system_.partitions) {
-    each.halt_grants(false);
-    each.grant_windows(is_alone ? grant{next_, until, follows_mail ? each.words_sent_here() : 0, true}
-                                : grant{next_, window_end(next_, lookahead_, until), 0, false});
-  }
+  halt_grants(false);
+  system_.actors.list_undrained(granted_);
+  const grant windows = system_.partitions.size() == 1
+                            ? grant{next_, until, follows_mail ? system_.here.partitions()[0].words_sent_here() : 0, true}
+                            : grant{next_, window_end(next_, lookahead_, until), 0, false};
+  for (const u32 index : granted_) system_.partitions[index].call<&partition::grant_windows>(windows);
 }
 
 /// Returns false if it had to leave a window open.
 bool timeline::await_grant(interruption& cause) {
   constexpr duration grace = std::chrono::milliseconds(250);
-  partition& only = system_.partitions[0];
-  const auto has_ended_step = [&] { return only.has_ended_step() && !only.has_run_out(); };
-  for (bool is_halting = false;;) {
+  const partition* const only = system_.partitions.size() == 1 ? system_.partitions[0].here() : nullptr;
+  for (bool is_halting = false, is_used = false;;) {
+    const auto has_news = [&] {
+      is_used = only != nullptr ? only->has_ended_step() && !only->has_run_out() : system_.is_idle();
+      return is_used || (only != nullptr && !is_halting && has_proposal_);
+    };
     const bool is_endless = cause.deadline == clock::time_point::max();
     const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});
     try {
-      if (system_.partitions.size() > 1 ? system_.wait_idle(left) : system_.wait_and_drain(has_ended_step, left)) break;
+      system_.wait_and_drain(has_news, left);
     } catch (const error& failure) {
       if (failure.code() != errc::handler_fault) throw;
       if (!cause.fault) cause.fault = failure;
     }
+    if (is_used) break;
     if (is_halting && left <= duration::zero()) return false;
     is_halting = true;
-    for (partition& each : system_.partitions) each.halt_grants(true);
+    halt_grants(true);
   }
   next_ = end_of_time;
-  for (const partition& each : system_.partitions) {
-    next_ = std::min(next_, each.clock_report().next);
-    now_ = each.clock_report().reached;
+  for (const u32 index : granted_) {
+    const clock_report report = system_.partitions[index].call<&partition::report_clock>();
+    next_ = std::min(next_, report.next);
+    now_ = report.reached;
   }
   return true;
 }

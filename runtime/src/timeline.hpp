@@ -8,9 +8,11 @@
 #include <mailwarp/runtime/core.hpp>
 #include <mutex>
 
-#include "device.hpp"
+#include "migration.hpp"
 
 namespace mailwarp::detail {
+
+class engine;
 
 class timeline {
  public:
@@ -20,13 +22,18 @@ class timeline {
   [[nodiscard]] bool is_stepping() const { return is_stepping_; }
   [[nodiscard]] std::optional<ticks> next_event_time();
 
-  /// Checks the times of `count` messages, and numbers them.
-  void schedule(timing& when, std::size_t count);
-  /// Takes messages of one length, from the `first` of those that were scheduled.
-  void add(std::span<const word> words, const timing& when, std::size_t first);
+  /// Checks the times of `count` messages, and returns the first one's number.
+  [[nodiscard]] u64 schedule(const timing& when, std::size_t count);
+  /// Takes messages of one length that were scheduled.
+  void add(std::span<const word> words, const timing& when);
 
   /// Without `until`, until no event is left.
   bool step(std::optional<ticks> until, duration wall_limit);
+
+  /// Throws if a window is open.
+  void between_steps(const std::function<void()>& change);
+  /// Has these moves made before the next window.
+  void propose(itinerary moves);
 
  private:
   /// What cuts one step short.
@@ -41,6 +48,8 @@ class timeline {
   void run_windows(ticks until, interruption& cause);
   /// Returns whether there were any.
   bool post_waiting();
+  void make_proposed_moves();
+  void halt_grants(bool halts);
   void grant_windows(ticks until, bool follows_mail);
   [[nodiscard]] bool await_grant(interruption& cause);
 
@@ -51,6 +60,11 @@ class timeline {
   ticks next_ = end_of_time;  // Among the partitions' events and those that wait here.
   std::atomic<bool> is_stepping_ = false;
   bool is_mid_window_ = false;
+  bool halts_ = false;
+  std::vector<u32> granted_;  // The partitions that are not drained.
+  std::mutex proposal_mutex_;
+  itinerary proposal_;
+  std::atomic<bool> has_proposal_ = false;
   u64 sent_ = 0;
   std::array<std::vector<word>, max_message_words + 1> waiting_;  // By length.
 };

@@ -45,6 +45,7 @@ inline constexpr u32 timed_runs = 3;
 [[nodiscard]] bool uses_gpu(const settings& common);
 
 [[nodiscard]] std::vector<row> token_rows();
+[[nodiscard]] std::vector<row> placement_rows();
 [[nodiscard]] std::vector<row> request_rows();
 [[nodiscard]] std::vector<row> model_rows();
 [[nodiscard]] std::vector<row> simulation_rows();

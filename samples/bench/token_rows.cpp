@@ -38,9 +38,11 @@ result time_one_token(const settings& common) {
 constexpr tokens::job crowded{1U << 14, 1U << 16, 256};
 constexpr tokens::job dense{1U << 20, 1U << 22, 64};
 
-result time_routed(settings common) {
-  common.system.partitions = 2;
-  return time_tokens(dense, common, false);
+row routed(const char* name, u32 partitions) {
+  return {name, [partitions](settings common) {
+            common.system.partitions = partitions;
+            return time_tokens(dense, common, false);
+          }};
 }
 
 result time_on_cpu(settings common) {
@@ -70,7 +72,8 @@ std::vector<row> token_rows() {
           plain("dense", dense),
           plain("huge", {1U << 24, 1U << 24, 32}),
           plain("hot", {1U << 20, 1U << 20, 16, true}),
-          {"routed", time_routed},
+          routed("routed", 2),
+          routed("routed-8", 8),
           {"cpu-crowded", time_on_cpu}};
 }
 

@@ -63,17 +63,26 @@ class command {
     app_.option_defaults()->always_capture_default();
     app_.require_subcommand(0, 1)->fallthrough();
     app_.add_option("--backend", backend_, "Where the actors run")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-    add_number(app_, "--partitions", common_.system.partitions, "Default: one per card");
+    add_number(app_, "--partitions", common_.system.partitions, "Of all ranks. Default: one per card");
     add_number(app_, "--workers", common_.system.workers, "Per partition. Default: as many as fit");
     add_number(app_, "--seed", common_.seed, "Of the sample's random choices", 0, ~u64{0});
     app_.add_flag("--json", as_json_, "Print one JSON object");
     add_samples();
     add_simulations();
     add_bench();
+    add_action("devices", "List the partitions, and the path between each two", [this] {
+      const auto sys = functors::make_system(common_.system);
+      print_devices(sys->description(), sys->statistics(), as_json_);
+      return true;
+    });
   }
 
   int run(int count, char** arguments) {
     try {
+      if (const auto ranks = mw::cluster::launched(); ranks.rank() != 0) {
+        ranks.serve();
+        return 0;
+      }
       app_.parse(count, arguments);
       if (!action_) throw CLI::RequiredError("A sample's name");
       common_.system.backend = backend_ == "cpu"    ? mw::backend::cpu
@@ -124,6 +133,7 @@ class command {
     add_number(hops, "--tokens", tokens_.tokens, "In flight at once", 0);
     add_number(hops, "--hops", tokens_.hops, "Of each token", 0, tokens::max_hops);
     hops.add_flag("--hot", tokens_.hot, "Send 1% of the hops to one actor");
+    add_number(hops, "--migrations", tokens_.migrations, "Random moves of actors during the run", 0);
 
     CLI::App& tree = add_sample("skynet", "A tree of actors that spawns itself and sums its leaves", tree_);
     add_number(tree, "--leaves", tree_.leaves, "Actors at the bottom");

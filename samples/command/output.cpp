@@ -57,6 +57,22 @@ void print_report(const std::string& sample, const report& result, bool as_json)
   for (const figure& each : result.figures) fmt::print("  {}\n", text_of(each));
 }
 
+void print_devices(const std::string& description, const mw::statistics& found, bool as_json) {
+  json partitions = json::array();
+  json paths = json::array();
+  if (!as_json) fmt::print("{}\n", description);
+  for (const mw::partition_statistics& each : found.partitions) {
+    if (!as_json)
+      fmt::print("partition {}: rank {}, {}, {} workers\n", partitions.size(), each.rank, each.device, each.workers);
+    partitions.push_back({{"rank", each.rank}, {"device", each.device}, {"workers", each.workers}});
+  }
+  for (const mw::route_statistics& each : found.routes) {
+    if (!as_json) fmt::print("{} to {}: {} ({})\n", each.from, each.to, mw::name_of(each.way), each.reason);
+    paths.push_back({{"from", each.from}, {"to", each.to}, {"path", mw::name_of(each.way)}, {"reason", each.reason}});
+  }
+  if (as_json) print({{"ok", true}, {"hardware", description}, {"partitions", partitions}, {"paths", paths}});
+}
+
 void print_error(const std::string& text, bool as_json) {
   fmt::print(stderr, "mailwarp: {}\n", text);
   if (as_json) print({{"ok", false}, {"error", text}});

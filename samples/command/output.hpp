@@ -6,6 +6,7 @@
 namespace samples {
 
 void print_report(const std::string& sample, const report& result, bool as_json);
+void print_devices(const std::string& description, const mw::statistics& found, bool as_json);
 void print_error(const std::string& text, bool as_json);
 
 void print_table_heading();

@@ -27,6 +27,7 @@ struct job {
   u32 tokens = 1U << 18;
   u32 hops = 64;
   bool hot = false;
+  u32 migrations = 0;
 
   [[nodiscard]] MAILWARP_FN token first(u32 number, u32 seed) const {
     return {mix(number + seed), 2 * hops + (hot ? 1 : 0)};

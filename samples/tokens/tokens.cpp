@@ -47,11 +47,24 @@ struct sower {
   }
 };
 
-u64 checksum_of(std::span<const u64> states) {
-  u64 checksum = 0;
-  for (u32 i = 0; i < states.size(); ++i) checksum += states[i] * weight(i);
-  return checksum;
+namespace {
+
+/// Moves random nodes, with their bundles, to random workers. Returns how many moves found tokens in flight.
+u64 migrate(mw::runtime& sys, const mw::group<node>& nodes, u32 moves, u32 seed) {
+  if (moves == 0) return 0;
+  const std::vector<mw::partition_statistics> partitions = sys.statistics().partitions;
+  u64 in_flight = 0;
+  for (u32 i = 0; i < moves; ++i) {
+    in_flight += sys.wait_idle(std::chrono::microseconds(100)) ? 0 : 1;
+    const u32 luck = mix(seed + mix(i));
+    const u32 partition = below(mix(luck + 1), sys.partitions());
+    sys.move(nodes[below(luck, nodes.size())],
+             mw::placement::on(partition, below(mix(luck + 2), partitions[partition].workers)));
+  }
+  return in_flight;
 }
+
+}  // namespace
 
 u64 expected_checksum(const job& work, u64 seed) {
   return parallel_sum(work.tokens, [&](u64 number) {
@@ -71,14 +84,16 @@ std::vector<report> run_repeatedly(const job& work, const settings& common, u32 
   u64 checksum_before = 0;
   u64 calls_before = 0;
   for (u32 run = 0; run < times; ++run) {
-    report result = run_until_idle(sys, [&] { sys.send(sowers[0], sow{0, work.hops == 0 ? 0 : work.tokens}); });
-    std::vector<u64> states;
-    states.reserve(nodes.size());
-    for (const node& each : sys.read(nodes)) states.push_back(each.sum);
+    u64 in_flight = 0;
+    report result = run_until_idle(sys, [&] {
+      sys.send(sowers[0], sow{0, work.hops == 0 ? 0 : work.tokens});
+      in_flight = migrate(sys, nodes, work.migrations, fold_seed(common.seed));
+    });
+    if (work.migrations != 0) result.figures = {{"migrations", u64{work.migrations}}, {"with_tokens_in_flight", in_flight}};
     u64 calls = 0;
     for (const sower& each : sys.read(sowers)) calls += each.calls;
     // Both only grow, so a run's share is the difference.
-    const u64 checksum = checksum_of(states);
+    const u64 checksum = checksum_of(sys.read(nodes), &node::sum);
     result.checksum = checksum - std::exchange(checksum_before, checksum);
     result.messages -= calls - std::exchange(calls_before, calls);
     runs.push_back(result);

@@ -6,7 +6,13 @@
 
 namespace samples::tokens {
 
-[[nodiscard]] u64 checksum_of(std::span<const u64> states);
+template <class State, class Sum = std::identity>
+[[nodiscard]] u64 checksum_of(const std::vector<State>& states, Sum sum_in = {}) {
+  u64 checksum = 0;
+  for (u32 i = 0; i < states.size(); ++i) checksum += std::invoke(sum_in, states[i]) * weight(i);
+  return checksum;
+}
+
 /// Without actors.
 [[nodiscard]] u64 expected_checksum(const job& work, u64 seed);
 

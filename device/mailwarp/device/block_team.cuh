@@ -93,6 +93,12 @@ class block_team {
     u32 start_ = cycles();
   };
 
+  // Work is counted in pairs of cycles, which are nanoseconds at 2 GHz.
+  static constexpr u32 rounds_per_timing = 1;
+  static constexpr u32 round_latency = 3000;
+  static constexpr u32 work_per_word = 8;
+  __device__ static u32 work_clock() { return static_cast<u32>(cuda::ptx::get_sreg_clock64() / 2); }
+
   /// `gaps` is two words of shared memory. A barrier must follow.
   __device__ explicit block_team(u32* gaps) : gaps_(gaps) {
     if (member() < 2) gaps[member()] = none;
@@ -218,6 +224,58 @@ class block_team {
     sync();
   }
 
+  /// Gives `count` labels their `bin(i)`, and their ranks in their order, and sets the bins' sizes. Different bins
+  /// differ in their low `Bits` bits. Ends in a barrier, and returns whether it has overwritten `first` and `rest`.
+  template <u32 Bits, class Bin>
+  __device__ __forceinline__ static bool rank_in_order(space_type& space, label* labels, u32 count, Bin bin) {
+    constexpr u32 warps = block_threads / warp_lanes;
+    const u32 me = member();
+    const u32 lower_lanes = (1U << me % warp_lanes) - 1;
+    if (count <= warp_lanes) {
+      if (me < warp_lanes) {
+        const u32 mine = me < count ? bin(me) : none;
+        const u32 peers = lanes_with<Bits>(mine);
+        if (me < count) labels[me] = {static_cast<u16>(mine), static_cast<u16>(__popc(peers & lower_lanes))};
+        if (me < count) space.bin_sizes[mine] = static_cast<u32>(__popc(peers));
+      }
+      sync();
+      return false;
+    }
+    // Each warp ranks a run of labels with counters of its own, and then adds the counts of the warps before it.
+    auto* const counts = reinterpret_cast<u16(*)[max_bins]>(keys_in(space));
+    static_assert(warps * sizeof *counts <= sizeof space.first + sizeof space.lists.rest);
+    u16* const own = counts[me / warp_lanes];
+    const u32 run = (count + block_threads - 1) / block_threads * warp_lanes;
+    const u32 first = me / warp_lanes * run + me % warp_lanes;
+    for (u32 k = me % warp_lanes; k < sizeof *counts / sizeof(word); k += warp_lanes) reinterpret_cast<word*>(own)[k] = {};
+    MAILWARP_NO_UNROLL
+    for (u32 i = first; i < first + run; i += warp_lanes) {
+      const u32 mine = i < count ? bin(i) : none;
+      const u32 peers = lanes_with<Bits>(mine);
+      __syncwarp();
+      const u32 rank = i < count ? own[mine] + static_cast<u32>(__popc(peers & lower_lanes)) : 0;
+      __syncwarp();
+      if (i < count) labels[i] = {static_cast<u16>(mine), static_cast<u16>(rank)};
+      if (i < count && peers >> me % warp_lanes == 1) own[mine] = static_cast<u16>(rank + 1);
+    }
+    sync();
+    if (me < max_bins) {
+      u32 sum = 0;
+      MAILWARP_UNROLL
+      for (u32 warp = 0; warp < warps; ++warp) {
+        const u32 size = counts[warp][me];
+        counts[warp][me] = static_cast<u16>(sum);
+        sum += size;
+      }
+      space.bin_sizes[me] = sum;
+    }
+    sync();
+    MAILWARP_NO_UNROLL
+    for (u32 i = first; i < lesser(first + run, count); i += warp_lanes) labels[i].rank += own[labels[i].bin];
+    sync();
+    return true;
+  }
+
   /// Fills `space.lists.order` with `0 .. count` by ascending key. Ends in a barrier.
   template <class Key>
   __device__ __forceinline__ static void stable_sort(space_type& space, u32 count, u32 key_bits, Key key) {
@@ -230,6 +288,18 @@ class block_team {
   static constexpr u32 per_thread = Batch / block_threads;
 
   __device__ static auto* as_wide(u64& value) { return reinterpret_cast<unsigned long long*>(&value); }
+
+  /// The lanes that have this bin. Ballots take the same time however many bins there are, and a match does not.
+  template <u32 Bits>
+  __device__ __forceinline__ static u32 lanes_with(u32 bin) {
+    u32 peers = __ballot_sync(all_lanes, bin != none);
+    MAILWARP_UNROLL
+    for (u32 bit = 0; bit < Bits; ++bit) {
+      const bool is_set = (bin >> bit & 1) != 0;
+      peers &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
+    }
+    return peers;
+  }
 
   /// `first` and `rest`, which lie end to end.
   __device__ static u32* keys_in(space_type& space) {

@@ -73,7 +73,27 @@ class dealer {
     at_.team.sync();
   }
 
+  // For a mover, which takes all events out.
+
+  MAILWARP_INLINE void forget_times() const {
+    at_.team.for_each(dated_piles, [&](u32 k) { mine_.times[k] = {}; });
+  }
+  /// The first dated pile that has events, or else the last. Ends in a barrier.
+  [[nodiscard]] MAILWARP_INLINE u32 first_pile() const {
+    const auto is_empty = [](u32, u64 page) { return page == no_page; };
+    return at_.team.first_false(dated_piles - 1, 0, [&](u32 k) { return top_of(k).page; }, is_empty, is_empty);
+  }
+  [[nodiscard]] MAILWARP_INLINE sheet top_of(u32 pile) const { return mine_.dated[pile].top; }
+
   // The rest is for the leader.
+
+  MAILWARP_INLINE void discard_top(u32 number) const {
+    pile& from = mine_.dated[number];
+    const sheet top = from.top;
+    from.top = below(top.page);
+    from.words -= top.words;
+    clock_.pages.give(top.page);
+  }
 
   /// After a search.
   MAILWARP_INLINE void take_due_pile() const {

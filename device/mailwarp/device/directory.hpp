@@ -74,7 +74,11 @@ struct alignas(16) shelf {
 
 struct directory {
   shelf shelves[grains];
+  /// The place of each id in an extent that actors have moved into. Its `records` is then an index into `strays`.
+  static constexpr u8 astray = 0xff;
+
   const u8* places;   ///< By id of grain 0: which of its extent's records is the actor's.
+  const u64* strays;  ///< Addresses of records.
   const u64* shared;  ///< The addresses of shared data.
   handle dead_letter_observer;
 
@@ -90,6 +94,7 @@ struct directory {
   [[nodiscard]] MAILWARP_INLINE u64 record_of(u32 id) const {
     const record_array storage = storage_of(id);
     const u32 place = grain_of(id) == 0 ? load_constant(places + id) : id % (1U << bundle_shift(grain_of(id)));
+    if (grain_of(id) == 0 && place == astray) return load_constant(strays + storage.records + id % (1U << extent_shift(0)));
     return storage.records + u64{place} * storage.stride;
   }
 

@@ -20,7 +20,9 @@ inline constexpr u32 max_handlers = 1U << handle::handler_bits;
 MAILWARP_INLINE constexpr u32 words_for(std::size_t body_bytes) { return static_cast<u32>((body_bytes + 15) / 12); }
 /// In a simulation, these come before a message's own: see event.hpp.
 inline constexpr u32 stamp_words = 2;
-inline constexpr u32 max_message_words = stamp_words + words_for(max_message_bytes + 12);
+/// As do these, in luggage: see luggage.hpp.
+inline constexpr u32 most_header_words = 3;
+inline constexpr u32 max_message_words = most_header_words + words_for(max_message_bytes + 12);
 
 /// The words in the message that starts here, or 0 in a later word.
 MAILWARP_INLINE u32 length_of(const word& w) { return (w.tag >> length_shift) % length_values; }
@@ -40,6 +42,9 @@ MAILWARP_INLINE bool is_last(const word& w) {
 inline constexpr u32 marked_generation = (1U << handle::generation_bits) - 1;
 inline constexpr u32 mark = marked_generation << handle::handler_bits;
 MAILWARP_INLINE bool is_marked(const word& w) { return (w.tag & mark) == mark; }
+
+/// A marked word for no handler. With id 0, it starts a multicast or ends a page instead.
+MAILWARP_INLINE bool is_luggage(const word& w) { return w.tag % (1U << status_shift) == mark; }
 
 MAILWARP_INLINE half_word& first_half_of(word& w) { return reinterpret_cast<half_word*>(&w)[0]; }
 /// The first 8 bytes of a body.

@@ -86,6 +86,7 @@ class event_worker : worker_base<Team> {
     gather<stop_at::page_end>(at_.team, page_source{hand.page, true}, space_.slots, hand.words, 0);
     if (at_.team.leads()) {
       dealer(at_).turn_sheet(below);
+      load_meter(at_).start(hand.words);
       space_.view.found(hand.words / 2);  // About as much mail is likely to come of this window, all at once.
     }
     return hand.words;

@@ -55,6 +55,7 @@ struct alignas(16) slab {
   u64 taken;  ///< The first `count` takers get unused slots, and later ones read the ring.
   u64 given;
   i32 free;
+  u32 kind;
 
   [[nodiscard]] MAILWARP_INLINE u64 address(u32 slot) const { return slots + u64{slot} * stride; }
 
@@ -102,6 +103,11 @@ struct allocation {
   u32 slot;
 };
 
+/// A worker's circles of slabs: one for each kind and size class.
+MAILWARP_INLINE slab*& circle_of(const partition_view& home, u32 worker, u32 circle) {
+  return home.dynamic.current_slabs[worker * home.dynamic.kinds * size_classes + circle];
+}
+
 class heap {
  public:
   MAILWARP_INLINE heap(const partition_view& home, u32 worker, handle user)
@@ -109,8 +115,7 @@ class heap {
 
   /// Kind 0 is blocks; kind `k` is the `k`th type that handlers can spawn.
   MAILWARP_RARE static allocation allocate(heap self, u32 kind, u32 size_class, u32 stride) {
-    slab*& current =
-        self.home_.dynamic.current_slabs[(self.worker_ * self.home_.dynamic.kinds + kind) * size_classes + size_class];
+    slab*& current = circle_of(self.home_, self.worker_, kind * size_classes + size_class);
     for (slab* tried = team_wide(current).load(memory_order_acquire);;) {
       if (tried != nullptr) {
         if (const u32 slot = tried->take(); slot != tried->count) return {tried, slot};
@@ -120,7 +125,7 @@ class heap {
       while ((tried = team_wide(current).load(memory_order_acquire)) == full && !try_lock(self.own().lock)) relax();
       if (tried != full) continue;
       tried = team_wide(current).load(memory_order_relaxed);
-      if (tried == full) tried = self.roomy_slab(full, kind != 0, stride);
+      if (tried == full) tried = self.roomy_slab(full, kind, stride);
       if (tried != nullptr) team_wide(current).store(tried, memory_order_release);
       unlock(self.own().lock);
       if (tried == nullptr) return {};
@@ -161,7 +166,7 @@ class heap {
   [[nodiscard]] MAILWARP_INLINE worker_heap& own() const { return home_.dynamic.heaps[worker_]; }
 
   /// One that is a quarter free, so that searches are rare and slabs well used; or a new one.
-  [[nodiscard]] MAILWARP_INLINE slab* roomy_slab(slab* full, bool has_ids, u32 stride) const {
+  [[nodiscard]] MAILWARP_INLINE slab* roomy_slab(slab* full, u32 kind, u32 stride) const {
     u32 capacity = 0;
     for (slab* each = full; each != nullptr;) {
       each = each->next;
@@ -171,7 +176,8 @@ class heap {
       if (each == full) break;
     }
     slab* const added = carve(lesser(greater(capacity, 256U), dynamic_bundle), stride);
-    if (added == nullptr || (has_ids && !bind_bundle(*added))) return nullptr;
+    if (added == nullptr || (kind != 0 && !bind_bundle(*added))) return nullptr;
+    added->kind = kind;
     added->next = full != nullptr ? full->next : added;
     if (full != nullptr) full->next = added;
     return added;

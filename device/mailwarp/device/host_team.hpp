@@ -99,6 +99,12 @@ class host_team {
     u32 calls_ = 0;
   };
 
+  // Work is counted in nanoseconds. The clock costs as much as a short round, so only some of those are timed.
+  static constexpr u32 rounds_per_timing = 8;
+  static constexpr u32 round_latency = 200;
+  static constexpr u32 work_per_word = 0;
+  MAILWARP_INLINE static u32 work_clock() { return static_cast<u32>(now_ns()); }
+
   explicit host_team(shuffler* random = nullptr) : random_(random) {}
 
   [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
@@ -174,6 +180,18 @@ class host_team {
   MAILWARP_INLINE void running_sums(space_type& space, u32 count, Value value) const {
     for (u32 i = 0, sum = 0; i < count; ++i) space.sums[i] = sum += value(i);
     sync();
+  }
+
+  template <u32 Bits, class Bin>
+  MAILWARP_INLINE bool rank_in_order(space_type& space, label* labels, u32 count, Bin bin) const {
+    for (u32 i = 0; i < count; ++i) {
+      const u32 mine = bin(i);
+      labels[i] = {static_cast<u16>(mine), static_cast<u16>(space.bin_sizes[mine]++)};
+    }
+    const bool spoils_lists = !in_order() && count > warp_lanes;  // As on a GPU.
+    if (spoils_lists) space.first[count % space_type::buckets] = 0;
+    sync();
+    return spoils_lists;
   }
 
   template <class Key>

@@ -36,8 +36,8 @@ __device__ __noinline__ void keep_watch(const partition_view& home) {
   }
 }
 
-template <class Program>
-__global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid_constant__ partition_view home) {
+template <class Worker, bool HasClock>
+__device__ __forceinline__ void take_station(const partition_view& home) {
   extern __shared__ word scratch[];
   __shared__ u32 gaps[2];
   kernel_team team(gaps);
@@ -46,14 +46,19 @@ __global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid
       __cvta_shared_to_generic(__shfl_sync(all_lanes, static_cast<u32>(__cvta_generic_to_shared(scratch)), 0));
   const station<kernel_team> at{team, *static_cast<kernel_team::space_type*>(base), home, blockIdx.x};
   if (at.index < home.workers) {
-    serve<worker_for<Program, kernel_team>>(at);
+    serve<Worker>(at);
   } else if (at.index < home.workers + home.importers) {
-    serve<importer<kernel_team, !Program::has_clock>>(at);
+    serve<importer<kernel_team, !HasClock>>(at);
   } else if (at.index < home.warden()) {
     serve<exporter<kernel_team>>(at);
   } else if (team.leads()) {
-    keep_watch<std::conditional_t<Program::has_clock, timekeeper, no_timekeeper>>(home);
+    keep_watch<std::conditional_t<HasClock, timekeeper, no_timekeeper>>(home);
   }
+}
+
+template <class Program>
+__global__ __launch_bounds__(block_threads, 2) void resident_kernel(const __grid_constant__ partition_view home) {
+  take_station<worker_for<Program, kernel_team>, Program::has_clock>(home);
 }
 
 }  // namespace mailwarp::detail

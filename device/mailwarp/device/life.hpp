@@ -70,12 +70,19 @@ MAILWARP_RARE bool tell_watchers(Courier out, control& ended, handle who, const 
   return is_supervised;
 }
 
-MAILWARP_RARE inline void stash_message(heap blocks, control& owner, const word* message) {
+/// Null if the heap has run out.
+MAILWARP_INLINE stashed* make_stashed(heap blocks, const word* message, stashed* next) {
   auto* const added = blocks.make<stashed>(length_of(message[0]));
-  if (added == nullptr) return;
-  added->next = nullptr;
+  if (added == nullptr) return nullptr;
+  added->next = next;
   MAILWARP_NO_UNROLL
   for (u32 i = 0; i < length_of(message[0]); ++i) added->message()[i] = message[i];
+  return added;
+}
+
+MAILWARP_RARE inline void stash_message(heap blocks, control& owner, const word* message) {
+  stashed* const added = make_stashed(blocks, message, nullptr);
+  if (added == nullptr) return;
   (owner.first_stashed != nullptr ? owner.last_stashed->next : owner.first_stashed) = added;
   owner.last_stashed = added;
 }

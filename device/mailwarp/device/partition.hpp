@@ -91,6 +91,7 @@ struct ledger {
   u64 rounds = 0;        ///< Those that moved mail.
   u64 next_due = never;  ///< No timer is due sooner.
   u64 firings = 0;
+  u64 load = 0;  ///< See load_meter.hpp.
   u64 combined = 0;
   u64 spawned = 0;
   u64 stopped = 0;
@@ -119,6 +120,10 @@ struct arrears {
   static constexpr u32 racking = 64;
   static constexpr u32 unfiled = 128;  ///< Some piles found no page.
   static constexpr u32 in_window = 256;
+  // A mover's.
+  static constexpr u32 moving = 512;  ///< It has yet to find its inbox empty in this phase.
+  static constexpr u32 unpacked = 1024;
+  static constexpr u32 calendar = 2048;  ///< That has yet to be parked.
 };
 
 inline constexpr u32 rack_count = 8;
@@ -152,6 +157,51 @@ struct dynamic_view {
   u32 all_workers;
 };
 
+/// Where a survey adds up each bundle's load. Empty unless one is going on.
+struct survey_view {
+  static constexpr u32 most_samples = 64;
+
+  u64* loads;              ///< And then room for each worker's samples.
+  u32 starts[grains + 1];  ///< Of each grain's bundles.
+
+  [[nodiscard]] MAILWARP_INLINE u64& sample(u32 worker, u32 k) const {
+    return loads[starts[grains] + worker * most_samples + k];
+  }
+
+  MAILWARP_INLINE void add(u32 id, u64 load) const {
+    const u32 index = starts[grain_of(id)] + bundle_of(id);
+    if (index < starts[grain_of(id) + 1]) partition_wide(loads[index]).fetch_add(load, memory_order_relaxed);
+  }
+};
+
+/// See mover.hpp.
+enum class move_phase : u8 { none, park, send, unpark };
+
+/// Consecutive actors of one type that leave a worker.
+struct departure {
+  u32 worker;
+  u32 first_id;
+  u32 count;
+  u32 control_offset;
+  u32 control_bytes;
+  bool is_slab;
+};
+
+struct moving_view {
+  move_phase phase;
+  u32 phases;  ///< How many have begun.
+  u32 departure_count;
+  const departure* departures;
+};
+
+/// What a mover keeps from one launch to the next.
+struct mover_books {
+  u64 parked;      ///< Words, in this phase.
+  u64 began;       ///< The time at which this phase did.
+  u32 phases;
+  u32 pages_read;  ///< Of the spill, before the parked words.
+};
+
 struct partition_view {
   directory actors;
   page_pool pool;
@@ -174,6 +224,9 @@ struct partition_view {
   u64 slice_ns;
   u64 idle_ns;
   clock_view clock;
+  survey_view survey;
+  moving_view moving;
+  mover_books* movers;
 
   [[nodiscard]] MAILWARP_INLINE u32 host_bin() const { return workers + exporters; }
   [[nodiscard]] MAILWARP_INLINE u32 warden() const { return workers + importers + exporters; }

@@ -22,7 +22,7 @@ class racks {
 
   /// Labels the first `words` slots for their racks. Ends in a barrier.
   MAILWARP_INLINE void label(u32 words) const {
-    label_pending(at_, 0, words, 0, by_rack{at_.home.host_bin() + 1, at_.home.racks.shift});
+    label_in_order(at_, 0, words, by_rack{at_.home.host_bin() + 1, at_.home.racks.shift});
   }
 
   /// With a rack's first batch: streams in the states around its first target's, far faster than misses would.
@@ -66,7 +66,6 @@ class racks {
  private:
   struct by_rack {
     static constexpr u32 bits = 3;
-    static constexpr bool are_often_grouped = false;
     static_assert(rack_count == 1U << bits);
 
     u32 first_bin;

@@ -26,11 +26,12 @@ struct ring_source {
 };
 
 /// What ends a batch, besides a word that is not ready. Each includes the ones before it.
-enum class stop_at : u8 { page_end, multicasts, bundles };
+enum class stop_at : u8 { page_end, multicasts, luggage, bundles };
 
 template <stop_at Stop>
 MAILWARP_INLINE bool stops(const word& w) {
   if constexpr (Stop == stop_at::page_end) return is_page_end(w);
+  if constexpr (Stop == stop_at::luggage) return is_luggage(w);
   return Stop == stop_at::bundles ? is_marked(w) : starts_multicast(w);
 }
 

@@ -80,6 +80,7 @@ struct own_timers {
     u64 period;
     u32 tag;
     bool guards_request;
+    u32 number;  ///< Of a timer that has moved here, or 0.
   };
 
   struct cancellation {
@@ -92,7 +93,7 @@ struct own_timers {
     const u32 length = length_of(message[0]);
     auto* const node = heap(self.home, self.worker, self.owner).make<timer_node>(length);
     if (node == nullptr) return 0;
-    u32 number = 0;
+    u32 number = when.number;
     while (number == 0 || link_to(self.owner_control, number) != nullptr)
       number = static_cast<u32>(++self.owner_control.timers_set);
     *node = {{node->owner}, when.due, when.period,        nullptr, nullptr, nullptr, {}, &self.owner_control,
@@ -101,6 +102,7 @@ struct own_timers {
     for (u32 i = 0; i < length; ++i) node->message()[i] = message[i];
     if (when.guards_request) node->message()->data[1] = number;
     link_to(self.owner_control, number) = node;
+    if (when.due == never) return number;
     const spin_guard guard(self.queue().lock());
     self.queue().insert(node);
     count_timers(self.home, self.worker, 1);

@@ -45,7 +45,7 @@ class worker : worker_base<Team> {
     const bool runs = (plan.arrears & (arrears::unsent | arrears::spilled)) == 0;
     const bool is_left = runs && runner<Program, Team>(at_, handled_, crowded).run();
     const u32 used = runs ? base::slots_in_use() : is_retry ? space_.kept : base::drain_spill(plan.arrears);
-    if (crowded) label_pending(at_, 0, used, slot_bits, by_directory{at_.home.actors});
+    if (crowded) label_pending(at_, used, slot_bits);
     if constexpr (messages_of<Program>::any_combines) {
       if (runs && used >= least_to_combine) combine(plan, used);
     }
@@ -84,6 +84,7 @@ class worker : worker_base<Team> {
       const receipt got = receipt_for(from, space_.slots, plan.count, gap);
       note_receipt(got);
       owe(arrears::bundles, got.met_mark);
+      if (gap != 0) load_meter(at_).start(got.words);
     }
     return gap;
   }
@@ -100,6 +101,7 @@ class worker : worker_base<Team> {
     if (at_.team.leads()) {
       space_.batch_end = space_.posted = words;
       owe(arrears::bundles, words != 0);
+      load_meter(at_).start(words);
     }
     return words;
   }

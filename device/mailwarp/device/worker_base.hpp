@@ -4,6 +4,7 @@
 #include <mailwarp/device/expand.hpp>
 #include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/label.hpp>
+#include <mailwarp/device/load_meter.hpp>
 
 namespace mailwarp::detail {
 
@@ -13,7 +14,9 @@ class worker_base {
   /// The arrears of a round that must end before another batch is taken.
   static constexpr u32 unfinished = arrears::unsent | arrears::spilled | arrears::unrun;
 
-  MAILWARP_INLINE explicit worker_base(const station<Team>& at) : at_(at), space_(at.space) {}
+  MAILWARP_INLINE explicit worker_base(const station<Team>& at) : at_(at), space_(at.space) {
+    if (at.team.leads()) load_meter(at).reset();
+  }
 
   [[nodiscard]] MAILWARP_INLINE u32 slots_in_use() const {
     return space_.posted > at_.home.outbox_words ? space_.kept : space_.posted;
@@ -37,6 +40,7 @@ class worker_base {
         owe(arrears::spilled, space_.has_spilled != 0);
         if (!is_left) space_.front_runs = space_.back_runs = 0;
         if (received != 0) after_first_run();
+        load_meter(at_).stop();
       }
       space_.received = space_.has_spilled = 0;
       at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);

@@ -61,6 +61,14 @@ struct tallies {
   u32 dead_letters;
 };
 
+/// The state of a `load_meter`.
+struct meter_reading {
+  u32 since;
+  u8 weight;  ///< How many batches this one stands for: 0 if it is not timed.
+  u8 samples;
+  bool was_long;
+};
+
 template <u32 Batch>
 struct workspace {
   static constexpr u32 batch = Batch;
@@ -118,6 +126,7 @@ struct workspace {
   u32 received;
   u32 combining_pause;  ///< Rounds until the outbox is next searched for messages to combine.
   u32 combined_before;
+  meter_reading meter;
 
   agenda events;  ///< Only in a simulation.
 };

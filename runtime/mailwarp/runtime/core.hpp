@@ -8,7 +8,7 @@
 
 namespace mailwarp::detail {
 
-class engine;
+class gateway;
 
 /// The state, or the memory, of consecutive actors of one group.
 struct record_range {
@@ -34,6 +34,9 @@ class core {
   /// One line that names the devices and, if CUDA was passed over, the reason.
   [[nodiscard]] std::string description() const;
   [[nodiscard]] u32 partitions() const;
+  /// This process's number among those that share the system, and how many they are.
+  [[nodiscard]] u32 rank() const;
+  [[nodiscard]] u32 ranks() const;
   [[nodiscard]] mailwarp::statistics statistics() const;
 
   /// Returns once no message is queued, running or in transit.
@@ -41,9 +44,14 @@ class core {
   /// Returns false if that takes longer than `timeout`.
   [[nodiscard]] bool wait_idle(duration timeout) const;
 
+ /// Moves all actors out of a partition, and frees their memory there. It gets no more unless a placement names it.
+  void drain(u32 partition);
+
  protected:
   core(const program_table& program, const options& settings);
   ~core();
+  /// At the end of construction.
+  void open() const;
 
   /// Actor `i` starts from the bytes at `states + i * step`. Without a `count`, it is one actor in no group.
   handle spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,
@@ -71,17 +79,19 @@ class core {
   /// Copies either `into` or `from` a buffer that may be on a card.
   void transfer(record_range records, std::size_t width, void* into, const void* from);
 
-  [[nodiscard]] u32 partition_of(handle receiver) const;
+  void move(record_range members, const placement& where);
+  [[nodiscard]] place place_of(handle receiver) const;
   [[nodiscard]] std::size_t memory_bytes(handle receiver) const;
   /// Copies the first `width` bytes of each record.
   void read(record_range records, std::size_t width, void* into) const;
   void write(record_range records, std::size_t width, const void* from);
 
   static void check_sizes(std::size_t receivers, std::size_t values);
-  [[nodiscard]] const std::shared_ptr<engine>& shared_engine() const { return engine_; }
+  [[nodiscard]] const std::shared_ptr<gateway>& shared_gateway() const { return system_; }
 
  private:
-  std::shared_ptr<engine> engine_;
+  std::shared_ptr<gateway> system_;
+  int exceptions_;  // In flight at construction.
 };
 
 }  // namespace mailwarp::detail

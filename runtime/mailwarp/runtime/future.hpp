@@ -9,12 +9,12 @@
 namespace mailwarp {
 namespace detail {
 
-class engine;
+class gateway;
 struct reply_slot;
 
 class untyped_future {
  public:
-  explicit untyped_future(const std::shared_ptr<engine>& system);
+  explicit untyped_future(const std::shared_ptr<gateway>& system);
   untyped_future(untyped_future&&) noexcept = default;
   untyped_future& operator=(untyped_future&& other) noexcept;
   ~untyped_future();
@@ -26,7 +26,7 @@ class untyped_future {
  private:
   [[nodiscard]] reply_slot& slot() const;
 
-  std::weak_ptr<engine> system_;
+  std::weak_ptr<gateway> system_;
   std::shared_ptr<reply_slot> slot_;
 };
 

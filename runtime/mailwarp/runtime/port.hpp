@@ -12,7 +12,7 @@
 namespace mailwarp {
 namespace detail {
 
-class engine;
+class gateway;
 class port_queue;
 
 using word_sink = std::function<void(std::span<const word>)>;
@@ -22,7 +22,7 @@ enum class stamps : u8 { dropped, kept };
 
 class untyped_port {
  public:
-  explicit untyped_port(const std::shared_ptr<engine>& system, stamps form = stamps::dropped);
+  explicit untyped_port(const std::shared_ptr<gateway>& system, stamps form = stamps::dropped);
   untyped_port(untyped_port&&) noexcept = default;
   untyped_port& operator=(untyped_port&& other) noexcept;
   ~untyped_port();
@@ -34,7 +34,7 @@ class untyped_port {
  private:
   [[nodiscard]] port_queue& queue() const;
 
-  std::weak_ptr<engine> system_;
+  std::weak_ptr<gateway> system_;
   std::shared_ptr<port_queue> queue_;
 };
 

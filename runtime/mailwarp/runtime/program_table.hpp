@@ -8,7 +8,6 @@
 
 namespace mailwarp::detail {
 
-class device;
 class host_station;
 class host_team;
 template <class Team>
@@ -21,15 +20,16 @@ struct actor_type {
   u32 state_bytes;
   u32 record_bytes;
   u32 control_offset;
+  u32 control_bytes;
   u32 identity_offset;
+  u32 kind;           ///< From 1 among those that handlers can spawn, or else 0.
+  u64 message_sizes;  ///< A hash.
 
   [[nodiscard]] bool has_handler(u32 handler) const { return handler - first_handler < accepts.size(); }
 };
 
-using device_list = std::vector<std::unique_ptr<device>>;
-
-/// One device for each partition. Throws `errc::unavailable` if `kernel` cannot run here.
-device_list open_cuda_devices(const void* kernel, const options& settings);
+struct cuda_entry;
+extern const cuda_entry cuda_back_end;
 
 struct program_features {
   bool has_heap = false;
@@ -44,7 +44,10 @@ struct program_table {
   std::unique_ptr<host_station> (*make_cpu_worker)(const station<host_team>&) = nullptr;
   // Both are null unless nvcc compiled the system, so that other programs need not link CUDA.
   const void* kernel = nullptr;
-  decltype(&open_cuda_devices) open_cuda = nullptr;
+  const cuda_entry* cuda = nullptr;
 };
+
+/// Before `main`: lets `cluster::serve` construct this kind of system.
+bool register_program(program_table (*make)()) noexcept;
 
 }  // namespace mailwarp::detail

@@ -9,6 +9,7 @@ namespace mailwarp {
 
 struct partition_statistics {
   std::string device;
+  u32 rank = 0;
   u32 workers = 0;
   u64 actors = 0;    ///< Alive.
   u64 messages = 0;  ///< Handled.
@@ -18,10 +19,21 @@ struct partition_statistics {
   u64 heap_bytes = 0;  ///< In use, or free for reuse, for what handlers spawn, timers and stashes.
 };
 
+/// How mail gets from one partition to another.
+enum class path : u8 {
+  direct,  ///< One copy within a rank: on cards, a peer copy.
+  staged,  ///< Through the host's memory.
+  mpi,     ///< Through both hosts' memory.
+  nccl,
+};
+
+[[nodiscard]] std::string_view name_of(path way);
+
 struct route_statistics {
   u32 from = 0;
   u32 to = 0;
-  bool staged = false;  ///< Through the host, because a direct copy failed its check.
+  path way = path::direct;
+  std::string reason;
   u64 bytes = 0;
 };
 
@@ -35,6 +47,8 @@ struct statistics {
   u64 stopped = 0;
   u64 faults = 0;
   u64 windows = 0;  ///< Of virtual time.
+  u64 moves = 0;  ///< Of bundles, for any reason.
+  u64 rebalances = 0;
   std::vector<partition_statistics> partitions;
   std::vector<route_statistics> routes;
 };

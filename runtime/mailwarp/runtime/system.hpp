@@ -20,9 +20,11 @@ inline namespace MAILWARP_SYSTEM_NAMESPACE {
 
 template <class Program, class A, class... Messages>
 actor_type describe_type(messages<Messages...> /*handled*/) {
-  return {typeid(A),         {typeid(Messages)...},    Program::template first_handler<A>,
-          sizeof(A),         record_bytes<Program, A>, control_offset<A>,
-          identity_offset<A>};
+  u64 sizes = 0;
+  ((sizes = sizes * 509 + sizeof(Messages)), ...);
+  return {typeid(A), {typeid(Messages)...}, Program::template first_handler<A>, sizeof(A), record_bytes<Program, A>,
+          control_offset<A>, control_bytes<A>, identity_offset<A>,
+          has_feature<A, life_cycle> ? 1 + index_in<A, typename Program::spawnable> : 0, sizes};
 }
 
 template <class Program, class... All>
@@ -32,9 +34,20 @@ program_table make_table(messages<All...> /*types*/, const std::optional<clock_o
   result.make_cpu_worker = make_host_station<worker_for<Program, host_team>>;
 #ifdef __CUDACC__
   result.kernel = reinterpret_cast<const void*>(resident_kernel<Program>);
-  result.open_cuda = open_cuda_devices;
+  result.cuda = &cuda_back_end;
 #endif
   return result;
+}
+
+template <class Program>
+inline const bool is_registered = register_program([] {
+  return make_table<Program>(typename Program::actors{}, Program::has_clock ? std::optional(clock_options{}) : std::nullopt);
+});
+
+template <class Program>
+program_table table_for(const std::optional<clock_options>& clock) {
+  static_cast<void>(is_registered<Program>);
+  return make_table<Program>(typename Program::actors{}, clock);
 }
 
 }  // namespace MAILWARP_SYSTEM_NAMESPACE
@@ -48,8 +61,8 @@ template <class... Actors>
 class system final : public runtime {
  public:
   explicit system(const options& settings = {})
-      : runtime(detail::make_table<program>(typename program::actors{}, std::nullopt), settings) {
-    spawn_singletons(typename program::singletons{});
+      : runtime(detail::table_for<program>(std::nullopt), settings) {
+    start(typename program::singletons{});
   }
 
  private:
@@ -61,8 +74,8 @@ template <class... Actors>
 class simulation final : public simulator {
  public:
   explicit simulation(const clock_options& clock = {}, const options& settings = {})
-      : simulator(detail::make_table<program>(typename program::actors{}, clock), settings) {
-    spawn_singletons(typename program::singletons{});
+      : simulator(detail::table_for<program>(clock), settings) {
+    start(typename program::singletons{});
   }
 
  private:

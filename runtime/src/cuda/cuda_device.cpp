@@ -1,74 +1,24 @@
-// The CUDA back end. Every call names its card and stream, and leaves the caller's current card as it was.
-#include <cuda_runtime_api.h>
-
+// The CUDA back end.
 #include <algorithm>
 #include <cstring>
 #include <mailwarp/device/workspace.hpp>
+#include <map>
 
-#include "backoff.hpp"
-#include "text.hpp"
+#include "../backoff.hpp"
+#include "calls.hpp"
+#include "kernels.hpp"
 
 namespace mailwarp::detail {
 namespace {
-
-void require(cudaError_t result, const char* action, errc code = errc::partition_fault) {
-  if (result == cudaSuccess) return;
-  cudaGetLastError();  // Or the application's next check would find it.
-  throw make_error(code, "CUDA could not {}: {}", action, cudaGetErrorString(result));
-}
-
-class on_card {
- public:
-  explicit on_card(int card) noexcept : card_(card) {
-    if (cudaGetDevice(&previous_) == cudaSuccess && previous_ != card) cudaSetDevice(card);
-  }
-  on_card(const on_card&) = delete;
-  on_card& operator=(const on_card&) = delete;
-  ~on_card() {
-    if (previous_ != card_) cudaSetDevice(previous_);
-  }
-
- private:
-  int card_;
-  int previous_ = 0;
-};
-
-class stream {
- public:
-  explicit stream(int card) : card_(card) {
-    const on_card scope(card);
-    require(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking), "create a stream");
-  }
-  stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
-  ~stream() {
-    const on_card scope(card_);
-    cudaStreamDestroy(handle_);
-  }
-
-  [[nodiscard]] cudaStream_t get() const { return handle_; }
-
-  [[nodiscard]] cudaError_t state() const noexcept {
-    const on_card scope(card_);
-    return cudaStreamQuery(handle_);
-  }
-
-  [[nodiscard]] bool finished(const char* action) const {
-    const cudaError_t result = state();
-    if (result != cudaErrorNotReady) require(result, action);
-    return result == cudaSuccess;
-  }
-
- private:
-  int card_;
-  cudaStream_t handle_ = nullptr;
-};
 
 class stream_copier final : public copier {
  public:
   /// Without a `peer`, one side is the host.
   stream_copier(int card, std::optional<int> peer) : card_(card), peer_(peer), stream_(card) {}
-  ~stream_copier() override { cudaStreamSynchronize(stream_.get()); }
+  ~stream_copier() override {
+    const on_card scope(card_);
+    cudaStreamSynchronize(stream_.get());
+  }
 
   void start(void* to, const void* from, std::size_t bytes) override {
     const on_card scope(card_);
@@ -84,16 +34,25 @@ class stream_copier final : public copier {
   stream stream_;
 };
 
+/// Each seat keeps one fabric between systems. None is destroyed at exit, when CUDA may have gone.
+std::unique_ptr<fabric> trade_spare_fabric(int card, u32 partition, std::unique_ptr<fabric> given) {
+  static std::mutex mutex;
+  static auto* const spares = new std::map<std::pair<int, u32>, std::unique_ptr<fabric>>;
+  const std::scoped_lock lock(mutex);
+  return std::exchange((*spares)[{card, partition}], std::move(given));
+}
+
 class cuda_device final : public device {
  public:
-  cuda_device(device_traits traits, const void* kernel, int card, u32 sharers, std::size_t spare_bytes)
+  cuda_device(device_traits traits, const void* kernel, const seat& place, const card_share& share, std::size_t spare_bytes)
       : device(std::move(traits)),
         kernel_(kernel),
-        card_(card),
-        sharers_(sharers),
+        card_(static_cast<int>(place.card)),
+        partition_(place.partition),
+        sharers_(place.sharers),
         spare_bytes_(spare_bytes),
-        launches_(card),
-        copies_(card) {}
+        launches_(card_, share.new_stream()),
+        copies_(card_) {}
 
   [[nodiscard]] std::size_t free_memory() const override {
     const on_card scope(card_);
@@ -103,7 +62,7 @@ class cuda_device final : public device {
     return (free - std::min(free, spare_bytes_)) / sharers_;
   }
 
-  buffer allocate(std::size_t bytes, bool beside_kernel) override {
+  buffer allocate_zeroed(std::size_t bytes, bool beside_kernel) override {
     const on_card scope(card_);
     constexpr std::size_t granule = std::size_t{1} << 21;  // In which the driver takes memory.
     const bool fits = spare_bytes_ == 0 || bytes + granule <= free_memory() * sharers_;
@@ -168,11 +127,34 @@ class cuda_device final : public device {
     need(cudaStreamWaitEvent(copies_.get(), made));
   }
 
+  [[nodiscard]] std::vector<std::byte> new_fabric_key() const override { return new_nccl_key(); }
+
+  fabric_history reserve_spare_fabric() override {
+    fabric_ = trade_spare_fabric(card_, partition_, nullptr);
+    return fabric_ ? fabric_->history() : fabric_history{};
+  }
+
+  void join_fabric(std::span<const std::byte> key, u32 partitions, duration timeout) override {
+    if (key.empty()) return;
+    fabric_.reset();
+    fabric_ = join_nccl(key, card_, partition_, partitions, timeout);
+  }
+
+  [[nodiscard]] fabric* to_ranks() const override { return fabric_.get(); }
+
+  void leave_fabric() noexcept override {
+    try {
+      if (fabric_ && fabric_->finished()) fabric_ = trade_spare_fabric(card_, partition_, std::move(fabric_));
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): a broken one is not kept
+    }
+    fabric_.reset();
+  }
+
   void launch(const partition_view& view) override {
     const on_card scope(card_);
     partition_view argument = view;
     void* arguments[] = {&argument};
-    require(cudaLaunchCooperativeKernel(kernel_, dim3(view.warden() + 1), dim3(block_threads), arguments,
+    require(cudaLaunchCooperativeKernel(view.moving.phase == move_phase::none ? kernel_ : mover_kernel(), dim3(view.warden() + 1), dim3(block_threads), arguments,
                                         traits().space_bytes, launches_.get()),
             "launch the kernel");
   }
@@ -212,66 +194,37 @@ class cuda_device final : public device {
 
   const void* kernel_;
   int card_;
+  u32 partition_;
   u32 sharers_;
   std::size_t spare_bytes_;
   stream launches_;
   stream copies_;
+  std::unique_ptr<fabric> fabric_;
 };
 
-/// Loads the kernel now, since a lazy load would wait for resident kernels, and sizes it to the card.
-device_traits fit_kernel(const void* kernel, int card, u32 sharers, u32 spare_sms) {
-  const auto need = [](cudaError_t result, const char* action) { require(result, action, errc::unavailable); };
-  const on_card scope(card);
-  cudaDeviceProp properties{};
-  need(cudaGetDeviceProperties(&properties, card), "describe a card");
-  device_traits traits{.name = fmt::format("GPU {} ({})", card, static_cast<const char*>(properties.name)),
-                       .slice = std::chrono::milliseconds(25),
-                       .spin = std::chrono::milliseconds(50)};
-  const int capability = properties.major * 10 + properties.minor;
-  if (capability < 75 || properties.cooperativeLaunch == 0) {
-    throw make_error(errc::unavailable, "{} is sm_{}; mailwarp needs sm_75 or later, with cooperative launches",
-                     traits.name, capability);
-  }
-  cudaFuncAttributes built{};
-  need(cudaFuncGetAttributes(&built, kernel),
-       fmt::format("load the kernel (is {} in CMAKE_CUDA_ARCHITECTURES?)", capability).c_str());
-  traits.batch_words = batch_for(static_cast<u32>(built.ptxVersion));
-  traits.space_bytes =
-      traits.batch_words == batch_for(75) ? sizeof(workspace<batch_for(75)>) : sizeof(workspace<batch_for(80)>);
-  need(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(traits.space_bytes)),
-       "size shared memory");
-  int per_sm = 0;
-  need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel, block_threads, traits.space_bytes),
-       "size the grid");
-  const auto sms = static_cast<u32>(properties.multiProcessorCount);
-  if (spare_sms >= sms) reject("spare_sms is {}, and {} has only {} SMs", spare_sms, traits.name, sms);
-  const u32 blocks = static_cast<u32>(std::min(per_sm, 2)) * (sms - spare_sms);
-  const u32 for_copies = sharers > 1 ? (blocks + 15) / 16 : 0;  // A copy within one card runs on its SMs.
-  constexpr u32 small_state = 8;
-  traits.actors_for_racks = static_cast<u32>(properties.l2CacheSize) / small_state / std::max(blocks, 1U);
-  traits.stations = std::max(1U, (blocks - for_copies) / sharers);
-  return traits;
-}
-
-}  // namespace
-
-device_list open_cuda_devices(const void* kernel, const options& settings) {
+std::vector<std::string> list_cards() {
   int visible = 0;
   int driver = 0;
   if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0)
     throw error(errc::unavailable, "no NVIDIA driver is installed");
   require(cudaGetDeviceCount(&visible), "find a GPU", errc::unavailable);
   if (visible == 0) throw error(errc::unavailable, "no GPU is visible");
-  const auto cards = static_cast<u32>(visible);
-  const u32 partitions = settings.partitions.value_or(cards);
-  device_list devices;
-  for (u32 i = 0; i < partitions; ++i) {
-    const auto card = static_cast<int>(i % cards);
-    const u32 sharers = (partitions - i % cards + cards - 1) / cards;
-    devices.push_back(std::make_unique<cuda_device>(fit_kernel(kernel, card, sharers, settings.spare_sms), kernel, card,
-                                                    sharers, settings.spare_bytes));
-  }
-  return devices;
+  std::vector<std::string> ids;
+  ids.reserve(static_cast<std::size_t>(visible));
+  for (int card = 0; card < visible; ++card) ids.push_back(identify_card(card));
+  return ids;
 }
+
+std::unique_ptr<device> open_card(const void* kernel, const options& settings, const seat& place) {
+  const auto card = static_cast<int>(place.card);
+  const u32 spare_sms = settings.spare_sms + (place.has_fabric ? nccl_sms : 0);
+  const card_share share = share_card(card, spare_sms);
+  return std::make_unique<cuda_device>(fit_kernels(kernel, card, place.sharers, share.sms), kernel, place, share,
+                                       settings.spare_bytes);
+}
+
+}  // namespace
+
+const cuda_entry cuda_back_end{list_cards, open_card};
 
 }  // namespace mailwarp::detail

@@ -1,0 +1,33 @@
+# Finds MPI and NCCL, if they are wanted and there.
+
+# Sets MAILWARP_HAS_<name> by what was found, and by whether the option MAILWARP_<name> is AUTO, ON or OFF.
+function(mailwarp_settle_option name is_found consequence)
+  set(MAILWARP_HAS_${name} OFF CACHE INTERNAL "")
+  if(MAILWARP_${name} AND is_found)
+    set(MAILWARP_HAS_${name} ON CACHE INTERNAL "")
+  elseif(MAILWARP_${name} STREQUAL "AUTO")
+    if(consequence)
+      message(NOTICE "mailwarp: ${name} was not found, so ${consequence}")
+    endif()
+  elseif(MAILWARP_${name})
+    message(FATAL_ERROR "MAILWARP_${name} is ON, but ${name} was not found, or what it needs was not")
+  endif()
+endfunction()
+
+if(MAILWARP_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "")
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+mailwarp_settle_option(MPI "${MPI_CXX_FOUND}" "a system cannot span processes")
+
+set(has_nccl OFF)
+set(without_nccl "")
+if(MAILWARP_NCCL AND MAILWARP_HAS_MPI AND MAILWARP_HAS_CUDA)
+  find_path(MAILWARP_NCCL_INCLUDE nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_ROOT PATH_SUFFIXES include)
+  find_library(MAILWARP_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ENV NCCL_ROOT PATH_SUFFIXES lib lib64)
+  set(without_nccl "mail between the cards of different ranks goes through MPI")
+  if(MAILWARP_NCCL_INCLUDE AND MAILWARP_NCCL_LIBRARY)
+    set(has_nccl ON)
+  endif()
+endif()
+mailwarp_settle_option(NCCL ${has_nccl} "${without_nccl}")

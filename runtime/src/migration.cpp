@@ -1,0 +1,174 @@
+// What is to move, and the phases.
+#include "migration.hpp"
+
+#include "text.hpp"
+
+namespace mailwarp::detail {
+
+void migration::move(record_range members, chosen_places chosen) {
+  if (members.count == 0) return;
+  const std::scoped_lock lock(actors_.mutex_);
+  const u32 first = members.first.id;
+  actors_.is_dynamic(first) ? actors_.check_locked(members.first) : static_cast<void>(actors_.check_range(members, 0));
+  actors_.resolve(chosen);
+  std::vector<u32> bundles;
+  for (u32 id = first; id - first < members.count; id = bundle_start(id) + bundle_size(id)) bundles.push_back(id);
+  std::vector<u8> partitions(bundles.size(), static_cast<u8>(chosen.only.value_or(0)));
+  if (chosen.is_blocked()) partitions = actors_.spreader_.deal_partitions(static_cast<u32>(bundles.size()));
+  for (std::size_t i = 0; i < bundles.size() && !chosen.by_member.empty(); ++i)
+    partitions[i] = chosen.by_member[bundles[i] - first];
+  const std::vector<u16> workers = actors_.spreader_.deal_workers(partitions);
+  itinerary wanted;
+  for (std::size_t i = 0; i < bundles.size(); ++i) {
+    const bool stays = !chosen.worker && !chosen.is_blocked() && actors_.partition_of(bundles[i]) == partitions[i];
+    wanted[bundle_start(bundles[i])] =
+        stays ? actors_.place_locked(bundles[i]) : place{partitions[i], chosen.worker.value_or(workers[i])};
+  }
+  carry_out([&] { return wanted; });
+  actors_.tie(first, members.count, chosen, false);
+}
+
+void migration::drain(u32 partition) {
+  const layout& plan = actors_.plan_;
+  if (partition >= plan.partitions()) reject("there is no partition {}: the system has {}", partition, plan.partitions());
+  const std::scoped_lock lock(actors_.mutex_);
+  spreader& dealer = actors_.spreader_;
+  bool is_last = true;
+  for (u32 other = 0; other < plan.partitions(); ++other) is_last &= other == partition || dealer.is_drained(other);
+  if (is_last) reject("partition {} cannot be drained: its actors have no other to go to", partition);
+  const bool was_drained = dealer.is_drained(partition);
+  dealer.set_drained(partition, true);
+  try {
+    carry_out([&] {
+      itinerary wanted;
+      for (u32 grain = 0; grain < grains; ++grain) {
+        std::vector<u32> bundles;
+        for (std::size_t number = 0; number < actors_.owners_.at(grain).size(); ++number) {
+          const u32 bundle = nth_bundle(grain, number);
+          if (actors_.partition_of(bundle) == partition && exists(bundle)) bundles.push_back(bundle);
+        }
+        const std::vector<u8> partitions = dealer.deal_partitions(static_cast<u32>(bundles.size()));
+        const std::vector<u16> workers = dealer.deal_workers(partitions);
+        for (std::size_t i = 0; i < bundles.size(); ++i) wanted[bundles[i]] = {partitions[i], workers[i]};
+      }
+      return wanted;
+    });
+  } catch (...) {
+    dealer.set_drained(partition, was_drained);
+    throw;
+  }
+  std::erase_if(actors_.vacancies_, [&](const auto& each) { return std::get<2>(each.first) == partition; });
+  actors_.partitions_[partition].paused([&](standing_orders&) {
+    actors_.holdings_[partition].release_records();
+    actors_.partitions_[partition].call<&partition::shrink>();
+  });
+}
+
+bool migration::rebalance(itinerary planned) {
+  const std::scoped_lock lock(actors_.mutex_);
+  std::erase_if(planned, [&](const auto& each) {
+    const tether limit = actors_.tether_of_clan(each.first);
+    const bool crosses = each.second.partition != actors_.partition_of(each.first);
+    return limit == tether::worker || (crosses && limit == tether::partition) ||
+           actors_.spreader_.is_drained(each.second.partition);
+  });
+  const u64 before = bundles_moved_;
+  carry_out([&] { return planned; });
+  return bundles_moved_ != before;
+}
+
+void migration::carry_out(const std::function<itinerary()>& choose) {
+  actors_.publish_locked();
+  transfers_.clear();
+  const auto in_pause = [&](const std::function<void(std::span<standing_orders>)>& work) {
+    pause_all(actors_.partitions_, work);
+  };
+  // Up to here, an error leaves all as it was.
+  in_pause([&](std::span<standing_orders> orders) {
+    slab_tables_.clear();
+    begin(choose());
+    if (transfers_.empty()) return;
+    for (u32 index = 0; index < orders.size(); ++index) {
+      mirrored<departure>& list = actors_.holdings_[index].departures;
+      orders[index].moving.departure_count = static_cast<u32>(list.values.size());
+      orders[index].moving.departures = list.upload(actors_.partitions_[index]);
+    }
+    make_room();
+    ++epoch_;
+    start_phase(orders, move_phase::park);
+  });
+  if (transfers_.empty()) return;
+  try {
+    settle_();
+    in_pause([&](std::span<standing_orders> orders) {
+      copy_records();
+      update_directory();
+      actors_.upload(orders);
+      start_phase(orders, move_phase::send);
+    });
+    settle_();
+    in_pause([&](std::span<standing_orders> orders) { start_phase(orders, move_phase::unpark); });
+    in_pause([&](std::span<standing_orders> orders) {
+      for (standing_orders& each : orders) each.moving.phase = move_phase::none;
+    });
+  } catch (const std::exception& failure) {
+    errors_.fail(make_error(errc::partition_fault, "while actors were moving: {}", failure.what()));
+    errors_.throw_if_failed();
+  }
+  bundles_moved_ += transfers_.size();
+  ++epoch_;
+  errors_.notify();
+}
+
+void migration::start_phase(std::span<standing_orders> orders, move_phase phase) {
+  for (standing_orders& each : orders) {
+    each.moving.phase = phase;
+    ++each.moving.phases;
+  }
+}
+
+void migration::begin(itinerary wanted) {
+  add_companions(wanted);
+  for (holdings& held : actors_.holdings_) held.departures.clear();
+  for (const auto& [bundle, to] : wanted) {
+    transfer move{bundle, actors_.place_locked(bundle), to};
+    if (move.from == to || !exists(bundle)) continue;
+    actors_.is_dynamic(bundle) ? describe_dynamic(move) : describe_static(move);
+    transfers_.push_back(move);
+    if (move.actors.count == 0) continue;
+    std::vector<departure>& list = actors_.holdings_[move.from.partition].departures.values;
+    const bool is_told = move.actors.control_bytes == 0 && !list.empty() && list.back().worker == move.from.worker;
+    if (!is_told) list.push_back(move.actors);
+  }
+}
+
+/// A clan moves as one, and so do all bundles that a slab has had.
+void migration::add_companions(itinerary& wanted) {
+  std::map<u32, place> by_clan;
+  for (const auto& [bundle, to] : wanted) {
+    if (actors_.clan_by_bundle_.contains(bundle)) by_clan.emplace(actors_.clan_of(bundle), to);
+  }
+  for (const auto& [clan, to] : by_clan) {
+    for (const u32 member : actors_.clans_.at(clan)) wanted[member] = to;
+  }
+  std::map<u32, std::unordered_map<u64, place>> by_slab;
+  for (const auto& [bundle, to] : wanted) {
+    if (const u64 slab = actors_.is_dynamic(bundle) ? slab_of(bundle) : 0)
+      by_slab[actors_.partition_of(bundle)].emplace(slab, to);
+  }
+  for (const auto& [partition, leaving] : by_slab) {
+    const std::vector<u64>& table = slabs_in(partition);
+    for (u32 number = 0; number < table.size(); ++number) {
+      const u32 bundle = nth_bundle(dynamic_grain, number);
+      if (table[number] == 0 || actors_.partition_of(bundle) != partition) continue;
+      if (const auto found = leaving.find(table[number]); found != leaving.end()) wanted[bundle] = found->second;
+    }
+  }
+}
+
+bool migration::exists(u32 bundle) {
+  if (!actors_.is_dynamic(bundle)) return actors_.tether_of(bundle) != tether::no_actor;
+  return bundle_of(bundle) < actors_.plan_.all_workers() || slab_of(bundle) != 0;
+}
+
+}  // namespace mailwarp::detail

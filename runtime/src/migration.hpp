@@ -1,0 +1,76 @@
+// The host's part in moving actors: what is to move, the phases of mover.hpp, and between them the records.
+#pragma once
+
+#include "registry.hpp"
+
+namespace mailwarp::detail {
+
+/// Where bundles are to go.
+using itinerary = std::map<u32, place>;
+
+class migration {
+ public:
+  /// `settle` waits until the partitions are idle, and their mail for the host has been fetched.
+  migration(registry& actors, alarm& errors, std::function<void()> settle)
+      : actors_(actors), errors_(errors), settle_(std::move(settle)) {}
+
+  void move(record_range members, chosen_places chosen);
+  void drain(u32 partition);
+  /// Leaves out what the user has tethered or drained since it was planned. Returns whether anything has moved.
+  bool rebalance(itinerary planned);
+
+  /// Odd while the partitions' idleness is only that of a phase.
+  [[nodiscard]] u64 epoch() const { return epoch_; }
+  [[nodiscard]] u64 bundles_moved() const { return bundles_moved_; }
+
+ private:
+  /// A bundle on its way.
+  struct transfer {
+    u32 bundle;
+    place from;
+    place to;
+    departure actors{};   ///< Their `count` is 0 in a nursery, and in a bundle that its slab has outlived.
+    record_run records{};
+    u64 slab_address = 0;
+    u64 new_address = 0;
+
+    [[nodiscard]] bool is_copied() const { return actors.count != 0 && from.partition != to.partition; }
+    /// Whether its records lie `bytes` after the other's, at both ends.
+    [[nodiscard]] bool continues(const transfer& other, std::size_t bytes) const {
+      return from.partition == other.from.partition && to.partition == other.to.partition &&
+             records.stride == other.records.stride && actors.control_offset == other.actors.control_offset &&
+             actors.control_bytes == other.actors.control_bytes && records.address == other.records.address + bytes &&
+             new_address == other.new_address + bytes;
+    }
+  };
+
+  /// `choose` runs while all partitions are paused.
+  void carry_out(const std::function<itinerary()>& choose);
+  void begin(itinerary wanted);
+  [[nodiscard]] const std::vector<u64>& slabs_in(u32 partition);
+  /// The address, or 0.
+  [[nodiscard]] u64 slab_of(u32 bundle);
+  [[nodiscard]] bool exists(u32 bundle);
+  void add_companions(itinerary& wanted);
+  void describe_static(transfer& move) const;
+  void describe_dynamic(transfer& move);
+  void make_room();
+  void copy_records();
+  void copy_slab(const transfer& move);
+  void count_actors(const transfer& move, u64 alive);
+  void update_directory();
+  static void start_phase(std::span<standing_orders> orders, move_phase phase);
+
+  registry& actors_;
+  alarm& errors_;
+  std::function<void()> settle_;
+  std::atomic<u64> epoch_ = 0;
+  std::atomic<u64> bundles_moved_ = 0;
+  u32 bundles_brought_ = 0;  // Past the last bundle whose slab has changed partitions.
+
+  // Of the move that is going on.
+  std::vector<transfer> transfers_;
+  std::map<u32, std::vector<u64>> slab_tables_;  // By partition.
+};
+
+}  // namespace mailwarp::detail

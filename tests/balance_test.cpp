@@ -1,0 +1,86 @@
+// The runtime moves actors off busy workers by itself, as far as it may, and then leaves them alone.
+#include <set>
+
+#include "actors/unruly.hpp"
+#include "fixture.hpp"
+
+namespace test {
+namespace {
+
+constexpr u32 busy_actors = 12;
+
+mw::options watchful_options(u32 partitions, u32 workers) {
+  mw::options options = usual_options();
+  options.partitions = partitions;
+  options.workers = workers;
+  options.testing.balance_interval = 20ms;
+  return options;
+}
+
+/// The first members of a group share the first worker, and only they get work.
+class lopsided_load {
+ public:
+  lopsided_load(const mw::options& options, const mw::spawn_options& how)
+      : sys(make_system(options)), busy(sys->spawn_group(16 * busy_actors, flooder{}, how).slice(0, busy_actors)) {
+    REQUIRE(places().size() == 1);
+  }
+
+  void work_until(const std::function<bool()>& done) const {
+    for (const auto deadline = std::chrono::steady_clock::now() + 60s; !done();) {
+      REQUIRE(std::chrono::steady_clock::now() < deadline);
+      for (u32 i = 0; i < 400; ++i) sys->send(busy[i % busy_actors], sleep_for{on_gpu() ? 600'000U : 50'000U});
+      sys->wait_idle();
+    }
+  }
+
+  void work_for(mw::duration span) const {
+    work_until([end = std::chrono::steady_clock::now() + span] { return std::chrono::steady_clock::now() > end; });
+  }
+
+  [[nodiscard]] std::set<std::pair<u32, u32>> places() const {
+    std::set<std::pair<u32, u32>> found;
+    for (u32 i = 0; i < busy_actors; ++i) found.emplace(sys->place_of(busy[i]).partition, sys->place_of(busy[i]).worker);
+    return found;
+  }
+
+  std::shared_ptr<mw::runtime> sys;
+  mw::group<flooder> busy;
+};
+
+TEST_SUITE_BEGIN("migration");
+
+TEST_CASE("load that starts on one worker spreads over all partitions") {
+  const lopsided_load load(watchful_options(2, 2), {});
+  load.work_until([&] { return load.places().size() >= 3; });
+  CHECK(load.sys->statistics().rebalances != 0);
+}
+
+TEST_CASE("actors that a placement has given a partition spread only within it") {
+  const lopsided_load load(watchful_options(2, 2), {.where = mw::placement::on(1)});
+  load.work_until([&] { return load.places().size() == 2; });
+  load.work_for(200ms);
+  CHECK(load.places() == std::set<std::pair<u32, u32>>{{1, 0}, {1, 1}});
+}
+
+TEST_CASE("nothing moves if it is pinned, if it must stay together, or if rebalancing is off") {
+  mw::options options = watchful_options(1, 3);
+  for (const u32 reason : {0U, 1U, 2U}) {
+    options.rebalance = reason != 2;
+    const lopsided_load load(options, {.where = reason == 1 ? mw::placement::together() : mw::placement{}, .pinned = reason == 0});
+    load.work_for(250ms);
+    CHECK(load.sys->statistics().moves == 0);
+  }
+}
+
+TEST_CASE("a faster partition gets more of a group") {
+  mw::options options = watchful_options(2, 2);
+  options.testing.first_speed = 3;
+  const auto sys = make_system(options);
+  sys->spawn_group(4000, counter{});
+  CHECK(sys->statistics().partitions[0].actors == doctest::Approx(3000).epsilon(0.05));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,62 @@
+// Links that are slow, stall or fail.
+#include <atomic>
+
+#include "actors/unruly.hpp"
+#include "fixture.hpp"
+
+namespace test {
+namespace {
+
+/// A transport whose parcels wait at random, at any stage, and which can be made to stall or to fail.
+class flaky_transport {
+ public:
+  enum class mood : mw::u8 { slow, stalled, broken };
+
+  [[nodiscard]] mw::options carrying(mw::options options) {
+    options.partitions = std::max(options.partitions.value_or(2), 2U);
+    options.testing.may_pass = [this](mw::transit) {
+      if (now == mood::broken) throw std::runtime_error("the cable is cut");
+      return now == mood::slow && mw::detail::scatter_bits(++asked_) % 4 == 0;
+    };
+    return options;
+  }
+
+  std::atomic<mood> now = mood::slow;
+
+ private:
+  std::atomic<u64> asked_ = 0;
+};
+
+TEST_CASE("a link that is slow or stalls holds its senders' mail, and loses none") {
+  constexpr u32 count = 5000;
+  flaky_transport link;
+  const auto sys = make_system(link.carrying(tiny_options()));
+  const auto checker = sys->spawn(sequence_checker{}, {.where = mw::placement::on(1)});
+  const auto sender = sys->spawn(flooder{}, {.where = mw::placement::on(0)});
+  sys->send(sender, burst{checker, 0, count, 1});
+  sys->wait_idle();
+  link.now = flaky_transport::mood::stalled;
+  sys->send(sender, burst{checker, count, count, 1});
+  CHECK(!sys->wait_idle(50ms));
+  CHECK(sys->read(checker).seen == count);
+  CHECK(sys->ask(sys->spawn(counter{3}, {.where = mw::placement::on(0)}), total{}).get() == 3);
+  link.now = flaky_transport::mood::slow;
+  sys->move(checker, mw::placement::on(0));
+  sys->wait_idle();
+  CHECK((sys->read(checker).seen == 2 * count && sys->read(checker).wrong == 0));
+}
+
+TEST_CASE("a link that fails ends the system with its cause") {
+  flaky_transport link;
+  const auto sys = make_system(link.carrying(usual_options()));
+  const auto far = sys->spawn(counter{}, {.where = mw::placement::on(1)});
+  const auto near = sys->spawn(relay{far}, {.where = mw::placement::on(0)});
+  link.now = flaky_transport::mood::broken;
+  check_error(mw::errc::partition_fault, {"partition 0", "the cable is cut"}, [&] {
+    sys->send(near, add{1});
+    sys->wait_idle();
+  });
+}
+
+}  // namespace
+}  // namespace test

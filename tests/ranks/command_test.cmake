@@ -1,0 +1,22 @@
+# The command on three ranks gives one process's answers, and prints them once.
+include(${CMAKE_CURRENT_LIST_DIR}/../command_checks.cmake)
+
+set(alone ${COMMAND})
+set(launched ${LAUNCHER} -n 3 ${COMMAND})
+foreach(sample "tokens;--actors;5000;--tokens;3000;--hops;40;--migrations;10" "skynet;--leaves;2000"
+    "phold;--actors;300;--lookahead;2;--mean;5;--until;60")
+  set(COMMAND ${alone})
+  run_ok(${sample} --backend cpu)
+  string(JSON checksum GET "${json}" checksum)
+  set(COMMAND ${launched})
+  run_ok(${sample} --backend cpu)
+  expect_field(${checksum} checksum)
+  if(NOT json MATCHES "^[^\n]*over 3 ranks[^\n]*\n$")
+    message(FATAL_ERROR "not one report from three ranks: ${json}")
+  endif()
+endforeach()
+run_ok(devices --backend cpu --partitions 4)
+expect_field(2 partitions 3 rank)
+expect_field(direct paths 0 path)
+expect_field(mpi paths 1 path)
+expect_error("--actors" tokens --actors -1)
