@@ -1,7 +1,7 @@
 # Real processes under mpirun. The settings let Open MPI run in a container, on fewer cores than ranks.
 set(launcher_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
-  OMPI_MCA_pml=ob1 ASAN_OPTIONS=detect_leaks=0)
+  OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=0 ASAN_OPTIONS=detect_leaks=0)
 
 function(add_launch name)
   add_test(NAME ranks.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${ARGN})

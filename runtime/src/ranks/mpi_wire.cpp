@@ -80,7 +80,8 @@ class mpi_wire final : public wire {
   }
 
   bool poll(const std::function<void(u32, note)>& use) override {
-    bool is_busy = start_receiving();
+    bool is_busy = false;
+    while (start_receiving()) is_busy = true;
     for (u32 from = 0; from < size(); ++from) {
       std::deque<transfer>& queue = arriving_[from];
       is_busy |= !queue.empty();

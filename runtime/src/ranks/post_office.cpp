@@ -91,7 +91,7 @@ void post_office::work() {
       is_done = is_closing && (has_lost_one || (!is_busy && std::ranges::all_of(peers_, &peer::said_goodbye)));
       if (is_busy && !has_lost_one) busy_at = now;
       // MPI can only be polled. The longer it has been quiet, the longer the naps.
-      now - busy_at < 2 * nap ? std::this_thread::yield() : bell_.wait(std::min<duration>((now - busy_at) / 8, 2ms));
+      if (now - busy_at > nap / 2) bell_.wait(std::min<duration>((now - busy_at) / 8, 2ms));
     }
   } catch (const error& failure) {
     has_lost_one = true;
