@@ -1,6 +1,7 @@
 // The runtime moves actors off busy workers by itself, as far as it may, and then leaves them alone.
 #include <set>
 
+#include "actors/crowds.hpp"
 #include "actors/unruly.hpp"
 #include "fixture.hpp"
 
@@ -21,12 +22,12 @@ mw::options watchful_options(u32 partitions, u32 workers) {
 class lopsided_load {
  public:
   lopsided_load(const mw::options& options, const mw::spawn_options& how)
-      : sys(make_system(options)), busy(sys->spawn_group(16 * busy_actors, flooder{}, how).slice(0, busy_actors)) {
+      : sys(make_system(options)), busy(sys->spawn_group(8 * busy_actors, flooder{}, how).slice(0, busy_actors)) {
     REQUIRE(places().size() == 1);
   }
 
   void work_until(const std::function<bool()>& done) const {
-    for (const auto deadline = std::chrono::steady_clock::now() + 60s; !done();) {
+    for (const auto deadline = std::chrono::steady_clock::now() + 30s; !done();) {
       REQUIRE(std::chrono::steady_clock::now() < deadline);
       for (u32 i = 0; i < 400; ++i) sys->send(busy[i % busy_actors], sleep_for{on_gpu() ? 600'000U : 50'000U});
       sys->wait_idle();
@@ -70,6 +71,40 @@ TEST_CASE("nothing moves if it is pinned, if it must stay together, or if rebala
     load.work_for(250ms);
     CHECK(load.sys->statistics().moves == 0);
   }
+}
+
+TEST_CASE("large bundles are split for the sake of balance, while mail for whole ones is queued") {
+  const auto sys = make_lively_system(watchful_options(2, 2));
+  const auto audience = sys->spawn_group(4 * 256 - 9, listener{});
+  const auto sleepers = sys->spawn_group(4 * 256, flooder{});
+  const auto source = sys->spawn(crier<1>{audience, {}, sys->share(std::array{announcement{0, audience.size()}})});
+  const auto is_split = [&] {
+    for (u32 i = 16; i < 256; i += 16) {
+      if (sys->place_of(sleepers[i]) != sys->place_of(sleepers[0])) return true;
+    }
+    return false;
+  };
+  REQUIRE(!is_split());
+  u32 digest = 0;
+  for (u32 turn = 0, turns_since = 0; turns_since < 2; ++turn, turns_since += is_split() ? 1 : 0) {
+    REQUIRE(turn < 2000);
+    for (u32 number = 0; number < 8; ++number) {
+      sys->send(sleepers.slice(0, 256), sleep_for{on_gpu() ? 2'000'000U : 10'000U});
+      sys->send(audience, short_news{number});
+      digest = digest * 31 + number;
+    }
+    sys->wait_idle();
+    sys->send(source, announce{0, 1});
+    digest *= 31;
+    sys->wait_idle();
+    REQUIRE(std::ranges::count(sys->read(sleepers), 8 * (turn + 1), &flooder::handled) == 256);
+  }
+  CHECK(std::ranges::count(sys->read(audience), digest, &listener::digest) == audience.size());
+  const auto later = sys->spawn_group(4 * 256, counter{1});
+  sys->send(later, add{1});
+  sys->drain(0);
+  sys->wait_idle();
+  CHECK(sys->reduce(later, u64{0}, &counter::sum) == 2 * later.size());
 }
 
 TEST_CASE("a faster partition gets more of a group") {

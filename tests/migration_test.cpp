@@ -189,7 +189,7 @@ TEST_CASE("a slab takes along the ids that it has worn out") {
   sys->send(one, churn{9000, 140'000});
   sys->wait_idle();
   CHECK(sys->read(one).wrong == 0);
-  CHECK(sys->statistics().partitions[sys->partition_of(one)].heap_bytes == 0);
+  CHECK(sys->statistics().stopped == 18'000);
 }
 
 TEST_CASE("a drained partition has no actors, gives back its memory, and rests until a placement names it") {

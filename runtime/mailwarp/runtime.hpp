@@ -283,7 +283,7 @@ class runtime : public detail::core {
     when.shares_number = true;
     schedule(when, 1);
     for (detail::group_parts rest{first, to.size()}; rest.count != 0;) {
-      const detail::receivers part = rest.take();
+      const detail::receivers part = rest.take(detail::bundle_shift(detail::grain_of(first.id)));
       post_all<M>(part.count, when,
                   [&](std::size_t i) { return detail::codec<M>::encode(part[static_cast<u32>(i)], message); });
     }

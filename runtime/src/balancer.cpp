@@ -83,10 +83,13 @@ std::optional<bool> balancer::is_uneven() {
 
 void balancer::start_survey() {
   const auto lock = actors_.reading();
-  for (u32 grain = 0; grain < grains; ++grain)
-    survey_.starts[grain + 1] = survey_.starts[grain] + static_cast<u32>(actors_.owners_.at(grain).size());
+  survey_.parts = actors_.finest_cut();
+  for (u32 grain = 0; grain < grains; ++grain) {
+    const std::size_t ids = actors_.owners_.at(grain).size() << actors_.cut_.shift(grain);
+    survey_.starts[grain + 1] = survey_.starts[grain] + static_cast<u32>(ids >> survey_.parts.shift(grain));
+  }
   for (u32 index = 0; index < surveyed_.size(); ++index) {
-    surveyed_[index].clear();
+    surveyed_[index].change_all().clear();
     surveyed_[index].values.resize(survey_.starts[grains] + actors_.plan_.workers[index] * survey_view::most_samples);
     actors_.partitions_[index].paused([&](standing_orders& orders) {
       survey_.loads = surveyed_[index].upload(actors_.partitions_[index]);
@@ -109,8 +112,10 @@ itinerary balancer::end_survey() {
   std::map<u32, double> by_clan;
   for (u32 grain = 0; grain < grains; ++grain) {
     for (u32 i = survey_.starts[grain]; i < survey_.starts[grain + 1]; ++i) {
-      if (loads[i] != 0)
-        by_clan[actors_.clan_of(nth_bundle(grain, i - survey_.starts[grain]))] += static_cast<double>(loads[i]);
+      if (loads[i] == 0) continue;
+      const u32 part = survey_.parts.nth(grain, i - survey_.starts[grain]);
+      const auto clan = actors_.clan_by_bundle_.find(actors_.cut_.bundle(part));
+      by_clan[clan != actors_.clan_by_bundle_.end() ? clan->second : part] += static_cast<double>(loads[i]);
     }
   }
   std::vector<burden> burdens;

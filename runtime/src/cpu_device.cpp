@@ -59,7 +59,7 @@ class cpu_device final : public device {
 
   void copy(void* to, const void* from, const rows& shape) override { copy_rows(to, from, shape); }
 
-  std::unique_ptr<copier> copier_to(device& /*peer*/) override { return host_copier(); }
+  std::unique_ptr<copier> copier_to(device& /*peer*/, u32 /*links*/) override { return host_copier(); }
   std::unique_ptr<copier> host_copier() override { return std::make_unique<memory_copier>(); }
 
   void follow(cuda_stream /*other*/) override { reject("a system on the CPU cannot follow a CUDA stream"); }

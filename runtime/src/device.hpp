@@ -56,7 +56,7 @@ class memory {
 /// Within host memory.
 void copy_rows(void* to, const void* from, const rows& shape);
 
-/// Copies in order, in the background, beside running kernels.
+/// Copies in the background, beside running kernels. Start all of a parcel's copies, and then wait for them.
 class copier {
  public:
   virtual ~copier() = default;
@@ -123,7 +123,7 @@ class device : public memory {
   virtual void leave_fabric() noexcept {}
 
   /// Null if the hardware offers no direct path.
-  [[nodiscard]] virtual std::unique_ptr<copier> copier_to(device& peer) = 0;
+  [[nodiscard]] virtual std::unique_ptr<copier> copier_to(device& peer, u32 links) = 0;
   /// Between the device and `allocate_on_host` memory.
   [[nodiscard]] virtual std::unique_ptr<copier> host_copier() = 0;
 

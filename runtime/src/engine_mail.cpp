@@ -18,6 +18,9 @@ void engine::post(std::span<const word> words, const timing& when) {
 void engine::send(std::span<const word> words) {
   errors.throw_if_failed();
   actors.publish();
+  const auto lock = actors.reading();
+  const std::vector<word> narrower = actors.for_split_bundles(words);
+  if (!narrower.empty()) words = narrower;
   const u32 lanes = plan().host_lanes;
   // Mail for another rank enters by one of this rank's partitions, which passes it on.
   const auto doors = static_cast<u32>(here.partitions().size());
@@ -34,7 +37,6 @@ void engine::send(std::span<const word> words) {
   std::array<run, 24> runs;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::size_t run_count = 0;
   std::size_t scanned = 0;
-  const auto lock = actors.reading();
   while (scanned < words.size() && run_count < runs.size()) {
     const u32 way = way_of(words[scanned]);
     do {

@@ -20,15 +20,15 @@ struct holdings {
   explicit holdings(memory& owner) : records(owner), shared_data(owner) {}
 
   /// For looking up records.
-  [[nodiscard]] directory on_host() const;
+  [[nodiscard]] directory on_host(bundling cut) const;
   /// Brings the partition's tables and records up to date.
-  [[nodiscard]] directory upload(memory& to);
+  [[nodiscard]] directory upload(memory& to, bundling cut);
 
   /// Room for records like these: where others have moved out, if it can be. While the kernel is out.
   [[nodiscard]] u64 take_room(const record_run& like);
   void vacate(const record_run& left) { vacated_[{left.bytes, left.stride}].push_back(left.address); }
   /// Of a bundle that has moved in.
-  void set_records(u32 first_id, u64 address);
+  void set_records(u32 first_id, u64 address, bundling cut);
   /// Once all actors have left.
   void release_records();
 

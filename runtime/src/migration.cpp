@@ -12,7 +12,7 @@ void migration::move(record_range members, chosen_places chosen) {
   actors_.is_dynamic(first) ? actors_.check_locked(members.first) : static_cast<void>(actors_.check_range(members, 0));
   actors_.resolve(chosen);
   std::vector<u32> bundles;
-  for (u32 id = first; id - first < members.count; id = bundle_start(id) + bundle_size(id)) bundles.push_back(id);
+  for (u32 id = first; id - first < members.count; id = actors_.cut_.bundle(id) + actors_.cut_.size(id)) bundles.push_back(id);
   std::vector<u8> partitions(bundles.size(), static_cast<u8>(chosen.only.value_or(0)));
   if (chosen.is_blocked()) partitions = actors_.spreader_.deal_partitions(static_cast<u32>(bundles.size()));
   for (std::size_t i = 0; i < bundles.size() && !chosen.by_member.empty(); ++i)
@@ -21,7 +21,7 @@ void migration::move(record_range members, chosen_places chosen) {
   itinerary wanted;
   for (std::size_t i = 0; i < bundles.size(); ++i) {
     const bool stays = !chosen.worker && !chosen.is_blocked() && actors_.partition_of(bundles[i]) == partitions[i];
-    wanted[bundle_start(bundles[i])] =
+    wanted[actors_.cut_.bundle(bundles[i])] =
         stays ? actors_.place_locked(bundles[i]) : place{partitions[i], chosen.worker.value_or(workers[i])};
   }
   carry_out([&] { return wanted; });
@@ -44,7 +44,7 @@ void migration::drain(u32 partition) {
       for (u32 grain = 0; grain < grains; ++grain) {
         std::vector<u32> bundles;
         for (std::size_t number = 0; number < actors_.owners_.at(grain).size(); ++number) {
-          const u32 bundle = nth_bundle(grain, number);
+          const u32 bundle = actors_.cut_.nth(grain, number);
           if (actors_.partition_of(bundle) == partition && exists(bundle)) bundles.push_back(bundle);
         }
         const std::vector<u8> partitions = dealer.deal_partitions(static_cast<u32>(bundles.size()));
@@ -72,12 +72,19 @@ bool migration::rebalance(itinerary planned) {
     return limit == tether::worker || (crosses && limit == tether::partition) ||
            actors_.spreader_.is_drained(each.second.partition);
   });
+  bundling splitting;
+  for (const auto& [part, to] : planned) {
+    const u32 grain = grain_of(part);
+    const bool is_part = actors_.finest_cut().is_split(grain) && !actors_.cut_.is_split(grain);
+    if (is_part && !actors_.clan_by_bundle_.contains(part)) splitting.split_grains |= 1U << grain;
+  }
+  carry_out([] { return itinerary{}; }, splitting);
   const u64 before = bundles_moved_;
   carry_out([&] { return planned; });
   return bundles_moved_ != before;
 }
 
-void migration::carry_out(const std::function<itinerary()>& choose) {
+void migration::carry_out(const std::function<itinerary()>& choose, bundling splitting) {
   actors_.publish_locked();
   transfers_.clear();
   const auto in_pause = [&](const std::function<void(std::span<standing_orders>)>& work) {
@@ -87,22 +94,27 @@ void migration::carry_out(const std::function<itinerary()>& choose) {
   in_pause([&](std::span<standing_orders> orders) {
     slab_tables_.clear();
     begin(choose());
-    if (transfers_.empty()) return;
+    if (transfers_.empty() && splitting.split_grains == 0) return;
     for (u32 index = 0; index < orders.size(); ++index) {
       mirrored<departure>& list = actors_.holdings_[index].departures;
       orders[index].moving.departure_count = static_cast<u32>(list.values.size());
+      orders[index].moving.splitting = splitting;
       orders[index].moving.departures = list.upload(actors_.partitions_[index]);
     }
     make_room();
     ++epoch_;
     start_phase(orders, move_phase::park);
   });
-  if (transfers_.empty()) return;
+  if (transfers_.empty() && splitting.split_grains == 0) return;
   try {
     settle_();
     in_pause([&](std::span<standing_orders> orders) {
       copy_records();
       update_directory();
+      for (u32 grain = 0; grain < grains; ++grain) {
+        if (splitting.is_split(grain)) actors_.split_bundles(grain);
+      }
+      for (standing_orders& each : orders) each.moving.splitting = {};
       actors_.upload(orders);
       start_phase(orders, move_phase::send);
     });
@@ -129,7 +141,7 @@ void migration::start_phase(std::span<standing_orders> orders, move_phase phase)
 
 void migration::begin(itinerary wanted) {
   add_companions(wanted);
-  for (holdings& held : actors_.holdings_) held.departures.clear();
+  for (holdings& held : actors_.holdings_) held.departures.change_all().clear();
   for (const auto& [bundle, to] : wanted) {
     transfer move{bundle, actors_.place_locked(bundle), to};
     if (move.from == to || !exists(bundle)) continue;
@@ -159,7 +171,7 @@ void migration::add_companions(itinerary& wanted) {
   for (const auto& [partition, leaving] : by_slab) {
     const std::vector<u64>& table = slabs_in(partition);
     for (u32 number = 0; number < table.size(); ++number) {
-      const u32 bundle = nth_bundle(dynamic_grain, number);
+      const u32 bundle = actors_.cut_.nth(dynamic_grain, number);
       if (table[number] == 0 || actors_.partition_of(bundle) != partition) continue;
       if (const auto found = leaving.find(table[number]); found != leaving.end()) wanted[bundle] = found->second;
     }

@@ -16,6 +16,7 @@ class migration {
 
   void move(record_range members, chosen_places chosen);
   void drain(u32 partition);
+  /// Its bundles are the smallest that there can be, and it splits others to make them.
   /// Leaves out what the user has tethered or drained since it was planned. Returns whether anything has moved.
   bool rebalance(itinerary planned);
 
@@ -44,8 +45,8 @@ class migration {
     }
   };
 
-  /// `choose` runs while all partitions are paused.
-  void carry_out(const std::function<itinerary()>& choose);
+  /// `choose` runs while all partitions are paused. Grains are split after the bundles have moved.
+  void carry_out(const std::function<itinerary()>& choose, bundling splitting = {});
   void begin(itinerary wanted);
   [[nodiscard]] const std::vector<u64>& slabs_in(u32 partition);
   /// The address, or 0.

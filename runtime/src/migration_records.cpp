@@ -35,10 +35,10 @@ u64 migration::slab_of(u32 bundle) {
 }
 
 void migration::describe_static(transfer& move) const {
-  const directory tables = actors_.holdings_[move.from.partition].on_host();
-  const actor_type& type = *actors_.types_.at(grain_of(move.bundle))[extent_of(move.bundle)];
+  const directory tables = actors_.holdings_[move.from.partition].on_host(actors_.cut_);
+  const actor_type& type = *actors_.types_.at(grain_of(move.bundle))[actors_.cut_.extent(move.bundle)];
   const id_range group = tables.group_of(move.bundle);
-  const u32 count = group.size == 0 ? 1 : std::min(bundle_size(move.bundle), group.first + group.size - move.bundle);
+  const u32 count = group.size == 0 ? 1 : std::min(actors_.cut_.size(move.bundle), group.first + group.size - move.bundle);
   const u32 stride = tables.storage_of(move.bundle).stride;
   move.actors = {move.from.worker, move.bundle, count, type.control_offset, type.control_bytes, false};
   move.records = {tables.record_of(move.bundle), std::size_t{count} * stride, stride};
@@ -111,7 +111,7 @@ void migration::update_directory() {
     if (move.actors.is_slab) {
       new_slabs[{move.from.partition, move.slab_address}] = move.new_address;
     } else {
-      actors_.holdings_[move.to.partition].set_records(move.bundle, move.new_address);
+      actors_.holdings_[move.to.partition].set_records(move.bundle, move.new_address, actors_.cut_);
     }
   }
   for (const transfer& move : transfers_) {

@@ -9,7 +9,7 @@ namespace mailwarp::detail {
 namespace {
 
 constexpr std::size_t max_memory = std::size_t{1} << 30;
-constexpr u32 fine_extent = 1U << extent_shift(0);
+constexpr u32 fine_extent = 1U << least_extent_shift;
 
 }  // namespace
 
@@ -61,8 +61,8 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
       handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
   if (count) names_.add_group(first.id, size);
   tie(first.id, size, chosen, how.pinned);
-  for (u32 done = 0; done < size; done += bundle_size(first.id))
-    holdings_[partition_of(first.id + done)].actors += std::min(bundle_size(first.id), size - done);
+  for (u32 done = 0; done < size; done += cut_.size(first.id))
+    holdings_[partition_of(first.id + done)].actors += std::min(cut_.size(first.id), size - done);
   if (plan_.features.clock) {
     stage_with_identities(type, {first, size, false}, states, step, plan_.features.clock->seed);
   } else {
@@ -106,8 +106,9 @@ u32 registry::vacant_id(const actor_type& type, const extent& shape, const chose
 u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const chosen_places& chosen) {
   const spread cut = spreader_.place(count, chosen);
   const u32 grain = cut.grain;
-  const u32 extent_size = 1U << extent_shift(grain);
-  const u32 extents = (count + extent_size - 1) / extent_size;
+  const u32 shift = cut_.shift(grain);
+  const u32 extent_size = 1U << extent_shift(shift);
+  const auto extents = static_cast<u32>(round_up(count, std::size_t{1} << extent_shift(bundle_shift(grain))) / extent_size);
   const std::size_t used = types_.at(grain).size() * extent_size;
   if (used + std::size_t{extents} * extent_size > ids_per_grain)
     reject("the system has run out of ids for groups of {} actors", count);
@@ -118,11 +119,11 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   for (const u32 actors : cut.actors) bytes.push_back(std::size_t{actors} * shape.storage.stride);
   std::vector<u64> next_record = allocate(&holdings::records, bytes);
 
-  const u32 bundles_per_extent = extent_size >> bundle_shift(grain);
+  const u32 bundles_per_extent = extent_size >> shift;
   types_.at(grain).resize(types_.at(grain).size() + extents, &type);
   for (u32 bundle = 0; bundle < extents * bundles_per_extent; ++bundle) {
     const std::size_t like =
-        std::min<std::size_t>(bundle, cut.partitions.size() - 1);  // The last extent may have spare ids.
+        std::min<std::size_t>(bundle >> (bundle_shift(grain) - shift), cut.partitions.size() - 1);  // The last extent may have spare ids.
     const u32 owner = cut.partitions[like];
     owners_.at(grain).push_back(static_cast<u8>(owner));
     for (u32 here = 0; here < plan_.partitions(); ++here) {
@@ -135,7 +136,7 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
         held.places.values.push_back(
             static_cast<u8>((shape.storage.records - table.back().storage.records) / shape.storage.stride));
     }
-    next_record[owner] += u64{shape.storage.stride} << bundle_shift(grain);
+    next_record[owner] += u64{shape.storage.stride} << shift;
   }
   tethers_.at(grain).resize(owners_.at(grain).size(), tether::no_actor);
   has_news_ = true;
@@ -194,7 +195,7 @@ void registry::publish_locked() {
 
 void registry::upload(std::span<standing_orders> orders) {
   for (u32 index = 0; index < plan_.partitions(); ++index) {
-    orders[index].actors = holdings_[index].upload(partitions_[index]);
+    orders[index].actors = holdings_[index].upload(partitions_[index], cut_);
     orders[index].actors.dead_letter_observer = dead_letter_observer_;
     orders[index].population = static_cast<u64>(std::max<i64>(static_cast<i64>(holdings_[index].actors), 0));
   }

@@ -25,13 +25,6 @@ struct spawn_order {
   friend auto fields_of(spawn_order& self) { return std::tie(self.memory, self.where, self.pinned); }
 };
 
-/// A bundle is named by its first id.
-[[nodiscard]] inline u32 bundle_size(u32 id) { return 1U << bundle_shift(grain_of(id)); }
-[[nodiscard]] inline u32 bundle_start(u32 id) { return id - id % bundle_size(id); }
-[[nodiscard]] inline u32 nth_bundle(u32 grain, std::size_t number) {
-  return grain << grain_shift | static_cast<u32>(number) << bundle_shift(grain);
-}
-
 class registry {
  public:
   registry(const layout& plan, partition_refs& partitions, catalog& names);
@@ -56,7 +49,10 @@ class registry {
 
   /// While this is held, no actor moves. Hold it to call `partition_of`, with checked ids.
   [[nodiscard]] std::shared_lock<fair_mutex> reading() const { return std::shared_lock(mutex_); }
-  [[nodiscard]] u32 partition_of(u32 id) const { return owners_[grain_of(id)][bundle_of(id)]; }
+  [[nodiscard]] u32 partition_of(u32 id) const { return owners_[grain_of(id)][cut_.number(id)]; }
+
+  /// Likewise. `runtime` sends to bundles as if none were split; this gives the words to send instead, or none.
+  [[nodiscard]] std::vector<word> for_split_bundles(std::span<const word> words) const;
 
  private:
   friend class migration;
@@ -86,12 +82,17 @@ class registry {
   void add_dynamic_ids();
   void assign(u32 bundle, place owner);
   [[nodiscard]] place place_locked(u32 id) const;
-  [[nodiscard]] tether& tether_of(u32 id) { return tethers_.at(grain_of(id))[bundle_of(id)]; }
+  [[nodiscard]] tether& tether_of(u32 id) { return tethers_.at(grain_of(id))[cut_.number(id)]; }
+  /// In the host's tables.
+  void split_bundles(u32 grain);
   void join_clans(u32 one, u32 other);
   /// A clan is bundles that move together, and is named by one of them.
   [[nodiscard]] u32 clan_of(u32 bundle) const;
   /// The tightest among those.
   [[nodiscard]] tether tether_of_clan(u32 bundle);
+  [[nodiscard]] bundling finest_cut() const {
+    return {(is_dynamic(first_dynamic_id) ? 1U << dynamic_grain : 1U << grains) - (1U << first_splittable_grain)};
+  }
   [[nodiscard]] bool is_dynamic(u32 id) const { return plan_.features.spawnable_types != 0 && id >= first_dynamic_id; }
   /// Pauses the partition of an actor that a handler spawned, and gives `use` its record and its memory's size.
   void visit_dynamic(handle actor, const std::function<void(memory&, u64 record, u32 memory_bytes)>& use) const;
@@ -115,6 +116,7 @@ class registry {
   std::atomic<bool> has_news_ = true;
   handle dead_letter_observer_;
   u64 last_identity_ = host_sender;
+  bundling cut_;
   spreader spreader_;
   std::array<std::vector<u8>, grains> owners_;                // By bundle.
   std::array<std::vector<tether>, grains> tethers_;           // By bundle.

@@ -23,8 +23,8 @@ void registry::check_locked(handle receiver) const {
   if (receiver.id == 0) reject("the ref is null");
   if (is_dynamic(receiver.id) && names_.owner_of(receiver.handler()) != nullptr) return;
   const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
-  const bool exists = extent_of(receiver.id) < types.size();
-  const actor_type* const type = exists ? types[extent_of(receiver.id)] : nullptr;
+  const bool exists = cut_.extent(receiver.id) < types.size();
+  const actor_type* const type = exists ? types[cut_.extent(receiver.id)] : nullptr;
   if (!exists || (type != nullptr ? !type->has_handler(receiver.handler()) : receiver.handler() != 0)) {
     reject("the ref (id {}) does not belong to this system", receiver.id);
   }
@@ -43,7 +43,7 @@ std::size_t registry::memory_bytes(handle receiver) const {
     visit_dynamic(receiver, [&](memory&, u64, u32 memory_bytes) { bytes = memory_bytes; });
     return bytes;
   }
-  return holdings_[0].on_host().storage_of(receiver.id).memory_bytes;
+  return holdings_[0].on_host(cut_).storage_of(receiver.id).memory_bytes;
 }
 
 void registry::visit_dynamic(handle actor, const std::function<void(memory&, u64, u32)>& use) const {
@@ -84,11 +84,11 @@ void registry::copy_dynamic(record_range records, std::size_t width, std::byte* 
 /// Returns where in a record the range starts.
 std::size_t registry::check_range(record_range records, std::size_t width) const {
   check_locked(records.first);
-  const directory actors = holdings_[0].on_host();
+  const directory actors = holdings_[0].on_host(cut_);
   const id_range group = actors.group_of(records.first.id);
   if (records.count > 1 && records.first.id - group.first + u64{records.count} > group.size)
     reject("the group does not belong to this system");
-  return field_offset(*types_.at(grain_of(records.first.id))[extent_of(records.first.id)],
+  return field_offset(*types_.at(grain_of(records.first.id))[cut_.extent(records.first.id)],
                       actors.storage_of(records.first.id).memory_bytes, records, width);
 }
 
@@ -96,13 +96,13 @@ std::size_t registry::check_range(record_range records, std::size_t width) const
 std::vector<registry::stretch> registry::stretches_of(record_range records) const {
   std::vector<directory> tables;
   tables.reserve(holdings_.size());
-  for (const holdings& each : holdings_) tables.push_back(each.on_host());
+  for (const holdings& each : holdings_) tables.push_back(each.on_host(cut_));
   const u64 stride = tables[0].storage_of(records.first.id).stride;
   std::vector<stretch> all;
   std::vector<std::size_t> last(plan_.partitions(), ~std::size_t{0});
   for (u32 index = 0, count = 0; index < records.count; index += count) {
     const u32 id = records.first.id + index;
-    count = std::min(bundle_size(id) - id % bundle_size(id), records.count - index);
+    count = std::min(cut_.size(id) - id % cut_.size(id), records.count - index);
     const u32 partition = partition_of(id);
     const u64 address = tables[partition].record_of(id);
     std::size_t& at = last[partition];
@@ -120,7 +120,7 @@ std::vector<registry::stretch> registry::stretches_of(record_range records) cons
 
 void registry::stage(record_range records, std::size_t offset, std::size_t width, const std::byte* from,
                      std::size_t step) {
-  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
+  const std::size_t stride = holdings_[0].on_host(cut_).storage_of(records.first.id).stride;
   const auto most = static_cast<u32>(std::max<std::size_t>(staged_bytes / width, 1));
   for (const stretch& each : stretches_of(records)) {
     pending_writes& writes = holdings_[each.partition].writes;
@@ -168,7 +168,7 @@ bool registry::copy_directly(record_range records, std::size_t width, std::byte*
   publish();
   const auto lock = reading();
   const std::size_t offset = check_range(records, width);
-  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
+  const std::size_t stride = holdings_[0].on_host(cut_).storage_of(records.first.id).stride;
   const std::vector<stretch> all = stretches_of(records);
   const auto is_plain = [&](const stretch& each) { return each.members.size() == 1 && partitions_[each.partition].here(); };
   if (all.size() > plan_.partitions() || !std::ranges::all_of(all, is_plain)) return false;
@@ -202,7 +202,7 @@ void registry::read(record_range records, std::size_t width, std::byte* into) {
   const std::size_t offset = check_range(records, width);
   if (width == 0) return;
 
-  const std::size_t stride = holdings_[0].on_host().storage_of(records.first.id).stride;
+  const std::size_t stride = holdings_[0].on_host(cut_).storage_of(records.first.id).stride;
   const std::vector<stretch> all = stretches_of(records);
   std::vector<std::byte> together;
   const auto fetch = [&](const stretch& each) {

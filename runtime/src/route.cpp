@@ -46,7 +46,7 @@ route::route(const layout& plan, end from, end to, const between_ranks& remote, 
 }
 
 void route::choose_local_path(device& from, device& to, bool drops_copies) {
-  first_leg_ = drops_copies ? std::make_unique<dropping_copier>() : from.copier_to(to);
+  first_leg_ = drops_copies ? std::make_unique<dropping_copier>() : from.copier_to(to, lanes_);
   identity_.way = first_leg_ && passes_check(*first_leg_, from, to) ? path::direct : path::staged;
   identity_.reason = !first_leg_             ? "the cards have no peer access"
                      : way() == path::staged ? "a direct test copy did not arrive whole"
@@ -124,7 +124,8 @@ activity route::dispatch() {
 
 bool route::pass_on(const parcel& ends) {
   if (!crosses_ranks()) {
-    if (!parcels_.push(ends)) return false;
+    if (way() == path::direct ? !may_pass(transit::arrived) : !parcels_.push(ends)) return false;
+    if (way() == path::direct) store(&link_counts::delivered, ends);
     far_bell_->ring();
     return true;
   }

@@ -1,8 +1,8 @@
 // The links from one partition to another, or the half of them that is on this rank.
 //
 // Each link is a ring at either end, with the same positions. The source's thread copies what the
-// exporter has written, to the far ring or to a ring on the host, and passes a parcel to the
-// destination's thread. That finishes the journey and only then tells the importer. A parcel is
+// exporter has written to the far ring, and only then tells the importer. Or it copies to a ring on the
+// host, and passes that parcel to the destination's thread, which finishes the journey. A parcel is
 // whatever gathered during the last copy, so batches grow with the load.
 //
 // Between ranks, the parcel is a note with the host ring's words, or a convoy carries them. Each end then has its

@@ -93,22 +93,19 @@ std::optional<spread> spreader::cut(u32 count, u32 grain, const chosen_places& c
   return grain == 0 || suits_workers(result, count, chosen) ? std::optional(result) : std::nullopt;
 }
 
-/// The workers must get even loads. Each should also have some bundles to give away, as far as the table of their
-/// bins stays small enough for a worker's cache.
+/// The workers must get even loads, unless all is for one. Where bundles cannot be split, each needs some to give away.
 bool spreader::suits_workers(const spread& cut, u32 count, const chosen_places& chosen) const {
   constexpr double tolerated_excess = 1.05;
-  constexpr u32 ample_bundles = 8;
-  constexpr u32 small_table = 8192;
+  constexpr u32 ample_bundles = 4;
   const u32 size = 1U << bundle_shift(cut.grain);
-  if (chosen.worker) return count >= small_table && size <= count / ample_bundles;
-  const bool has_cheap_alternative = count >> bundle_shift(cut.grain - 1) <= small_table;
+  if (chosen.worker) return count / size >= size;
   const std::vector<double> share = shares();
   for (u32 partition = 0; partition < plan_.partitions(); ++partition) {
     const u64 round = u64{size} * plan_.workers[partition];
     const u64 each = (cut.actors[partition] + round - 1) / round;
     const double fair = chosen.is_blocked() ? count * share[partition] : cut.actors[partition];
     if (static_cast<double>(each * round) > tolerated_excess * fair) return false;
-    if (each != 0 && each < ample_bundles && has_cheap_alternative) return false;
+    if (cut.grain < first_splittable_grain && each != 0 && each < ample_bundles) return false;
   }
   return true;
 }

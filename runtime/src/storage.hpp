@@ -53,10 +53,10 @@ class mirrored {
     return values[index];
   }
 
-  void clear() {
-    values.clear();
+  std::vector<T>& change_all() {
     uploaded_ = 0;
     changed_ = unchanged;
+    return values;
   }
 
   /// Returns the copy's address.

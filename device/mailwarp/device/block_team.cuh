@@ -85,19 +85,19 @@ class block_team {
 
   class deadline {
    public:
-    __device__ bool passed() const { return cycles() - start_ > round_cycles; }
+    __device__ bool passed() const { return work_clock() - start_ > round_cycles; }
 
    private:
     static constexpr u32 round_cycles = 2'000'000;
-    __device__ static u32 cycles() { return cuda::ptx::get_sreg_clock(); }
-    u32 start_ = cycles();
+    u32 start_ = work_clock();
   };
 
   // Work is counted in pairs of cycles, which are nanoseconds at 2 GHz.
   static constexpr u32 rounds_per_timing = 1;
-  static constexpr u32 round_latency = 3000;
+  static constexpr u32 ticks_per_work = 2;
+  static constexpr u32 round_latency = 2000;
   static constexpr u32 work_per_word = 8;
-  __device__ static u32 work_clock() { return static_cast<u32>(cuda::ptx::get_sreg_clock64() / 2); }
+  __device__ static u32 work_clock() { return cuda::ptx::get_sreg_clock(); }
 
   /// `gaps` is two words of shared memory. A barrier must follow.
   __device__ explicit block_team(u32* gaps) : gaps_(gaps) {

@@ -42,7 +42,7 @@ class context : public context_core<Program, Actor, Team> {
     const u32 count = to.first().id == 0 && to.first().generation() != 0 ? 1 : to.size();
     MAILWARP_NO_UNROLL
     for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;)
-      out_.post_to_many(rest.take(), mail, list_life::always);
+      out_.post_to_many(rest.take(this->partition().actors.shift_of(to.first().id)), mail, list_life::always);
     if constexpr (Program::has_clock) ++out_.me().sent;
   }
 

@@ -2,6 +2,7 @@
 //
 // A group's ids are consecutive. The top two bits of an id are its grain: ids of grain g are routed in
 // bundles of 16^g. So a small group spreads actor by actor, and a large one needs only a small table.
+// If rebalancing needs smaller ones, all bundles of one of the last two grains are split in 16, once.
 #pragma once
 
 #include <mailwarp/actor/refs.hpp>
@@ -24,9 +25,28 @@ inline constexpr u32 port_ids = 1U << 16;
 
 MAILWARP_INLINE constexpr u32 grain_of(u32 id) { return id >> grain_shift; }
 MAILWARP_INLINE constexpr u32 bundle_shift(u32 grain) { return 4 * grain; }
-MAILWARP_INLINE constexpr u32 extent_shift(u32 grain) { return greater(bundle_shift(grain), 4U); }
 MAILWARP_INLINE constexpr u32 bundle_of(u32 id) { return id % ids_per_grain >> bundle_shift(grain_of(id)); }
-MAILWARP_INLINE constexpr u32 extent_of(u32 id) { return id % ids_per_grain >> extent_shift(grain_of(id)); }
+
+inline constexpr u32 split_shift = 4;
+inline constexpr u32 first_splittable_grain = 2;
+inline constexpr u32 least_extent_shift = 4;
+MAILWARP_INLINE constexpr u32 extent_shift(u32 shift_of_bundle) { return greater(shift_of_bundle, least_extent_shift); }
+
+/// How ids are cut into bundles, each of which is named by its first id.
+struct bundling {
+  u32 split_grains = 0;  ///< A bit for each.
+
+  [[nodiscard]] MAILWARP_INLINE bool is_split(u32 grain) const { return (split_grains >> grain & 1) != 0; }
+  [[nodiscard]] MAILWARP_INLINE u32 shift(u32 grain) const { return bundle_shift(grain) - (is_split(grain) ? split_shift : 0); }
+  [[nodiscard]] MAILWARP_INLINE u32 size(u32 id) const { return 1U << shift(grain_of(id)); }
+  [[nodiscard]] MAILWARP_INLINE u32 bundle(u32 id) const { return id - id % size(id); }
+  // Among those of its grain.
+  [[nodiscard]] MAILWARP_INLINE u32 number(u32 id) const { return id % ids_per_grain >> shift(grain_of(id)); }
+  [[nodiscard]] MAILWARP_INLINE u32 extent(u32 id) const { return id % ids_per_grain >> extent_shift(shift(grain_of(id))); }
+  [[nodiscard]] MAILWARP_INLINE u32 nth(u32 grain, std::size_t number) const {
+    return grain << grain_shift | static_cast<u32>(number) << shift(grain);
+  }
+};
 
 // In a system whose handlers spawn actors, the last grain is theirs. Each worker's first bundle is its nursery.
 inline constexpr u32 dynamic_grain = grains - 1;
@@ -62,13 +82,15 @@ struct extent {
 /// The tables of one grain. Their addresses are moved back, so that a shifted id is an index.
 struct alignas(16) shelf {
   shelf() = default;
-  shelf(u32 grain, const u16* bin_table, std::size_t bundles, const extent* extent_table)
-      : bins(address_of(bin_table) - u64{grain << grain_shift >> bundle_shift(grain)} * sizeof(u16)),
-        last_id(static_cast<u32>((grain << grain_shift) + (bundles << bundle_shift(grain)) - 1)),
-        extents(address_of(extent_table) - u64{grain << grain_shift >> extent_shift(grain)} * sizeof(extent)) {}
+  shelf(u32 grain, u32 shift_of_bundle, const u16* bin_table, std::size_t bundles, const extent* extent_table)
+      : bins(address_of(bin_table) - u64{grain << grain_shift >> shift_of_bundle} * sizeof(u16)),
+        last_id(static_cast<u32>((grain << grain_shift) + (bundles << shift_of_bundle) - 1)),
+        shift(shift_of_bundle),
+        extents(address_of(extent_table) - u64{grain << grain_shift >> extent_shift(shift)} * sizeof(extent)) {}
 
   u64 bins;
   u32 last_id;
+  u32 shift;
   u64 extents;
 };
 
@@ -82,9 +104,12 @@ struct directory {
   const u64* shared;  ///< The addresses of shared data.
   handle dead_letter_observer;
 
+  /// Of the size of its bundle.
+  [[nodiscard]] MAILWARP_INLINE u32 shift_of(u32 id) const { return shelf_of(id).shift; }
+
   /// An id that no actor has goes to the host, which reports it.
   [[nodiscard]] MAILWARP_INLINE u32 bin_of(u32 id) const {
-    const u64 entry = shelf_of(id).bins + u64{id >> bundle_shift(grain_of(id))} * sizeof(u16);
+    const u64 entry = shelf_of(id).bins + u64{id >> shift_of(id)} * sizeof(u16);
     return load_constant(pointer_to<const u16>(id <= shelf_of(id).last_id ? entry : shelves[0].bins));
   }
 
@@ -93,15 +118,15 @@ struct directory {
 
   [[nodiscard]] MAILWARP_INLINE u64 record_of(u32 id) const {
     const record_array storage = storage_of(id);
-    const u32 place = grain_of(id) == 0 ? load_constant(places + id) : id % (1U << bundle_shift(grain_of(id)));
-    if (grain_of(id) == 0 && place == astray) return load_constant(strays + storage.records + id % (1U << extent_shift(0)));
+    const u32 place = grain_of(id) == 0 ? load_constant(places + id) : id % (1U << shift_of(id));
+    if (grain_of(id) == 0 && place == astray) return load_constant(strays + storage.records + id % (1U << least_extent_shift));
     return storage.records + u64{place} * storage.stride;
   }
 
  private:
   [[nodiscard]] MAILWARP_INLINE const shelf& shelf_of(u32 id) const { return shelves[grain_of(id)]; }
   [[nodiscard]] MAILWARP_INLINE const extent* extent_at(u32 id) const {
-    return pointer_to<const extent>(shelf_of(id).extents + u64{id >> extent_shift(grain_of(id))} * sizeof(extent));
+    return pointer_to<const extent>(shelf_of(id).extents + u64{id >> extent_shift(shift_of(id))} * sizeof(extent));
   }
 };
 

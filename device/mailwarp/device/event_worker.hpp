@@ -35,7 +35,10 @@ class event_worker : worker_base<Team> {
       }
       if (task != event_task::run) return deal(words);
       event_grouper<Program, Team>(at_).group(words);
-      if (at_.team.leads()) dealer(at_).choose_next_task();
+      if (at_.team.leads()) {
+        load_meter(at_).start();
+        dealer(at_).choose_next_task();
+      }
     }
     const bool is_retry = (owed & arrears::unsent) != 0;
     const bool runs = (owed & (arrears::unsent | arrears::spilled)) == 0;
@@ -86,7 +89,7 @@ class event_worker : worker_base<Team> {
     gather<stop_at::page_end>(at_.team, page_source{hand.page, true}, space_.slots, hand.words, 0);
     if (at_.team.leads()) {
       dealer(at_).turn_sheet(below);
-      load_meter(at_).start(hand.words);
+      load_meter(at_).sample(hand.words);
       space_.view.found(hand.words / 2);  // About as much mail is likely to come of this window, all at once.
     }
     return hand.words;

@@ -122,12 +122,12 @@ MAILWARP_INLINE u32 expand_bundles(const station<Team>& at, const round_plan& pl
     return 0;
   }
   const u32 length = length_of(staged[0]);
-  const u32 shift = bundle_shift(grain_of(target_of(staged[0])));
+  const u32 shift = at.home.actors.shift_of(target_of(staged[0]));
   u32 bundles = 1;  // Those that are like the first, as far as a batch goes.
   MAILWARP_NO_UNROLL
   for (; (bundles + 1) * length <= words && (bundles << shift) * length < most && bundles < most_bundles; ++bundles) {
     const word& next = staged[bundles * length];
-    if (!is_marked(next) || length_of(next) != length || bundle_shift(grain_of(target_of(next))) != shift) break;
+    if (!is_marked(next) || length_of(next) != length || grain_of(target_of(next)) != grain_of(target_of(staged[0]))) break;
   }
   const u32 copies = lesser((bundles << shift) - done, most / length);
   at.team.for_each(copies * length, [&](u32 i) {

@@ -101,6 +101,7 @@ class host_team {
 
   // Work is counted in nanoseconds. The clock costs as much as a short round, so only some of those are timed.
   static constexpr u32 rounds_per_timing = 8;
+  static constexpr u32 ticks_per_work = 1;
   static constexpr u32 round_latency = 200;
   static constexpr u32 work_per_word = 0;
   MAILWARP_INLINE static u32 work_clock() { return static_cast<u32>(now_ns()); }

@@ -14,13 +14,17 @@ class load_meter {
   MAILWARP_INLINE void reset() const { space_.meter = {Team::work_clock(), 1, 0, true}; }
 
   /// Once a batch of `words` is in the slots, and before its handlers can overwrite it.
-  MAILWARP_INLINE void start(u32 words) const {
+  MAILWARP_INLINE void sample(u32 words) const {
+    if (at_.home.survey.loads != nullptr) take_samples(words, luck() >> 8);
+  }
+
+  /// As the batch's handlers start.
+  MAILWARP_INLINE void start() const {
     meter_reading& meter = space_.meter;
-    const u32 luck = static_cast<u32>(space_.books.rounds) * 0x9e3779b1U;
-    const bool is_drawn = luck <= ~0U / Team::rounds_per_timing;
-    meter.weight = Team::rounds_per_timing == 1 || meter.was_long ? 1 : is_drawn ? Team::rounds_per_timing : 0;
-    if (meter.weight == 0) return;
-    if (at_.home.survey.loads != nullptr) take_samples(words, luck >> 8);
+    if constexpr (Team::rounds_per_timing != 1) {
+      meter.weight = meter.was_long ? 1 : luck() <= ~0U / Team::rounds_per_timing ? Team::rounds_per_timing : 0;
+      if (meter.weight == 0) return;
+    }
     meter.since = Team::work_clock();
   }
 
@@ -30,7 +34,7 @@ class load_meter {
     meter_reading& meter = space_.meter;
     if (meter.weight == 0) return;
     const u32 now = Team::work_clock();
-    const u32 spent = now - meter.since;
+    const u32 spent = (now - meter.since) / Team::ticks_per_work;
     meter.since = now;
     meter.was_long = spent > long_round;
     const u32 work = greater(spent - lesser(spent, Team::round_latency), space_.batch_end * Team::work_per_word);
@@ -42,13 +46,15 @@ class load_meter {
   }
 
  private:
+  [[nodiscard]] MAILWARP_INLINE u32 luck() const { return static_cast<u32>(space_.books.rounds) * 0x9e3779b1U; }
+
   /// Notes some receivers, one from each stretch of the batch. Long rounds are few, and have time for more.
-  MAILWARP_INLINE void take_samples(u32 words, u32 luck) const {
+  MAILWARP_INLINE void take_samples(u32 words, u32 offset) const {
     const u32 count = lesser(words, space_.meter.was_long ? survey_view::most_samples : 2);
     space_.meter.samples = static_cast<u8>(count);
     MAILWARP_NO_UNROLL
     for (u32 k = 0; k < count; ++k) {
-      const u32 i = (k * words + ((luck + k * k) * 0x85ebca6bU >> 8) % words) / count;
+      const u32 i = (k * words + ((offset + k * k) * 0x85ebca6bU >> 8) % words) / count;
       at_.home.survey.sample(at_.index, k) = target_of(space_.slots[i - position_of(space_.slots[i])]);
     }
   }

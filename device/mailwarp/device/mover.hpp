@@ -69,7 +69,7 @@ class mover : worker_base<Team> {
     if (!at_.team.leads()) return true;
     owe(arrears::unpacked | arrears::unrun | arrears::unfiled, false);
     owe(arrears::calendar, lifts_calendar);
-    space_.front_runs = space_.back_runs = space_.has_spilled = 0;
+    space_.front_runs = space_.back_runs = 0;
     return true;
   }
 
@@ -145,12 +145,25 @@ class mover : worker_base<Team> {
     return parked;
   }
 
+  /// The message at the front of the slots is for a whole bundle, which may be about to be split.
+  MAILWARP_INLINE void park_for_parts() const {
+    const bool splits = at_.home.moving.splitting.is_split(grain_of(target_of(space_.slots[0])));
+    at_.team.for_each(splits ? 1U << split_shift : 1, [&](u32 part) {
+      envelope<max_message_words> copy;
+      MAILWARP_NO_UNROLL
+      for (u32 i = 0; i < length_of(space_.slots[0]); ++i) copy.words[i] = space_.slots[i];
+      if (splits) copy.words[0] = for_part(copy.words[0], part);
+      way_to_spill(0).send_words(copy.words);
+    });
+  }
+
   MAILWARP_INLINE bool park_mail() {
     const cursor place = space_.books.mail;
     inbox& source = racks(at_).source();
     const page_source from{place.slots()};
     const u32 count = lesser(at_.home.batch_words, at_.home.pool.page_words - place.slot);
-    const receipt got = receive<stop_at::luggage>(at_.team, from, space_.slots, count, 0);
+    const receipt got = at_.home.moving.splitting.split_grains != 0 ? receive<stop_at::bundles>(at_.team, from, space_.slots, count, 0)
+   : receive<stop_at::luggage>(at_.team, from, space_.slots, count, 0);
     if (got.words != 0) {
       if (!park(got.words)) return false;
       if (at_.team.leads()) take_from_source(got.words);
@@ -161,8 +174,10 @@ class mover : worker_base<Team> {
     } else if (got.met_mark) {
       at_.team.sync();
       const u32 words = receive(at_.team, from, space_.slots, count, 0).words;
+      const bool has_luggage = is_luggage(space_.slots[0]);
+      if (words != 0 && !has_luggage) park_for_parts();
       at_.team.sync();
-      if (at_.team.leads()) take_from_source(unpack_front(words));
+      if (words != 0 && at_.team.leads()) take_from_source(has_luggage ? unpack_front(words) : length_of(space_.slots[0]));
     } else {
       return at_.team.leads() && rest();
     }

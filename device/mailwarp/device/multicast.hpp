@@ -32,8 +32,8 @@ struct group_parts {
   handle first;
   u32 count;
 
-  MAILWARP_INLINE receivers take() {
-    const u32 size = 1U << bundle_shift(grain_of(first.id));
+  MAILWARP_INLINE receivers take(u32 shift_of_bundle) {
+    const u32 size = 1U << shift_of_bundle;
     const u32 loose = size == 1 || count < size ? count : (size - first.id % size) % size;
     const receivers part =
         loose != 0 ? receivers{0, first, loose, 1}
@@ -50,6 +50,12 @@ MAILWARP_INLINE word readdressed(word first, handle to, handle sender) {
   first.data[0] = to.id;
   first.data[1] = to.id == 0 ? sender.id : first.data[1];
   first.data[2] = to.id == 0 ? sender.key : first.data[2];
+  return first;
+}
+
+/// The first word of a message for a whole bundle, for one of the parts into which that is split.
+MAILWARP_INLINE word for_part(word first, u32 part) {
+  first.data[0] += part << (bundle_shift(grain_of(target_of(first))) - split_shift);
   return first;
 }
 

@@ -162,14 +162,15 @@ struct survey_view {
   static constexpr u32 most_samples = 64;
 
   u64* loads;              ///< And then room for each worker's samples.
-  u32 starts[grains + 1];  ///< Of each grain's bundles.
+  bundling parts;          ///< The smallest bundles that there can be.
+  u32 starts[grains + 1];  ///< Of each grain's.
 
   [[nodiscard]] MAILWARP_INLINE u64& sample(u32 worker, u32 k) const {
     return loads[starts[grains] + worker * most_samples + k];
   }
 
   MAILWARP_INLINE void add(u32 id, u64 load) const {
-    const u32 index = starts[grain_of(id)] + bundle_of(id);
+    const u32 index = starts[grain_of(id)] + parts.number(id);
     if (index < starts[grain_of(id) + 1]) partition_wide(loads[index]).fetch_add(load, memory_order_relaxed);
   }
 };
@@ -190,6 +191,7 @@ struct departure {
 struct moving_view {
   move_phase phase;
   u32 phases;  ///< How many have begun.
+  bundling splitting;  ///< The grains that are about to be split.
   u32 departure_count;
   const departure* departures;
 };

@@ -58,6 +58,7 @@ class importer {
     if (link_.copied) {
       if (at_.space.link_limit < taken_ + max_message_words) refresh_limit(at_, link_.counts->delivered);
       most = static_cast<u32>(lesser<u64>(at_.home.batch_words, at_.space.link_limit - taken_));
+      if (most == 0) return 0;
     }
     const u32 count = receive(at_.team, ring_source{link_, taken_}, at_.space.slots, most,
                               link_.copied || !Patient ? 0 : window_.patience())

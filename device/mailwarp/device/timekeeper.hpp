@@ -18,6 +18,10 @@ MAILWARP_INLINE bool forward_shortage(const partition_view& home) {
   return lost != 0;
 }
 
+MAILWARP_INLINE void tell_to_leave(const partition_view& home) {
+  partition_wide(home.counters->leave).store(home.launch, memory_order_relaxed);
+}
+
 struct no_timekeeper {
   MAILWARP_FN explicit no_timekeeper(const partition_view& /*home*/) {}
   MAILWARP_FN static bool advance() { return false; }
@@ -86,6 +90,8 @@ class timekeeper {
 
   MAILWARP_FN void end_grant(ticks next) {
     clock_signals& signals = *clock_.signals;
+    has_ended_step_ = books_.current.ends_step;
+    if (has_ended_step_) tell_to_leave(home_);  // First, since the next step waits for them.
     forward_shortage(home_);  // Or the step would seem to have gone well.
     system_wide(signals.next).store(next, memory_order_relaxed);
     system_wide(signals.reached).store(books_.end, memory_order_relaxed);
@@ -93,7 +99,6 @@ class timekeeper {
     system_wide(signals.grants_used).store(books_.grants, memory_order_release);  // Pairs with the host's acquire.
     partition_wide(home_.counters->imported).fetch_add(1, memory_order_relaxed);
     books_.is_running = false;
-    has_ended_step_ = books_.current.ends_step;
   }
 
   const partition_view& home_;

@@ -42,7 +42,7 @@ class warden {
  private:
   MAILWARP_FN void dismiss() {
     dismissed_ = true;
-    partition_wide(home_.counters->leave).store(home_.launch, memory_order_relaxed);
+    tell_to_leave(home_);
   }
 
   [[nodiscard]] MAILWARP_FN bool is_this_launch(u32& signal) const {

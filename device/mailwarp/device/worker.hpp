@@ -84,7 +84,7 @@ class worker : worker_base<Team> {
       const receipt got = receipt_for(from, space_.slots, plan.count, gap);
       note_receipt(got);
       owe(arrears::bundles, got.met_mark);
-      if (gap != 0) load_meter(at_).start(got.words);
+      load_meter(at_).sample(got.words);
     }
     return gap;
   }
@@ -101,7 +101,7 @@ class worker : worker_base<Team> {
     if (at_.team.leads()) {
       space_.batch_end = space_.posted = words;
       owe(arrears::bundles, words != 0);
-      load_meter(at_).start(words);
+      load_meter(at_).sample(words);
     }
     return words;
   }
@@ -205,6 +205,7 @@ class worker : worker_base<Team> {
 
   /// While the others run their handlers.
   MAILWARP_INLINE void advance() const {
+    load_meter(at_).start();
     if (space_.received != 0 && space_.books.arrears == 0) space_.view.found(space_.received);
     space_.books.mail.slot += space_.received;
     plan_round();

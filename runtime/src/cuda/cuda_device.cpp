@@ -1,6 +1,7 @@
 // The CUDA back end.
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <mailwarp/device/workspace.hpp>
 #include <map>
 
@@ -11,27 +12,37 @@
 namespace mailwarp::detail {
 namespace {
 
+/// Takes its streams in turn, since in one stream each copy would start only some microseconds after the last.
 class stream_copier final : public copier {
  public:
   /// Without a `peer`, one side is the host.
-  stream_copier(int card, std::optional<int> peer) : card_(card), peer_(peer), stream_(card) {}
+  stream_copier(int card, std::optional<int> peer, u32 streams) : card_(card), peer_(peer) {
+    while (streams_.size() < streams) streams_.emplace_back(card);
+  }
   ~stream_copier() override {
     const on_card scope(card_);
-    cudaStreamSynchronize(stream_.get());
+    for (const stream& each : streams_) cudaStreamSynchronize(each.get());
   }
 
   void start(void* to, const void* from, std::size_t bytes) override {
     const on_card scope(card_);
-    require(peer_ ? cudaMemcpyPeerAsync(to, *peer_, from, card_, bytes, stream_.get())
-                  : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()),
+    cudaStream_t next = streams_[started_++ % streams_.size()].get();
+    require(peer_ ? cudaMemcpyPeerAsync(to, *peer_, from, card_, bytes, next)
+                  : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, next),
             "start a copy");
   }
-  bool finished() override { return stream_.finished("finish a copy"); }
+
+  bool finished() override {
+    started_ = std::min(started_, streams_.size());
+    while (started_ != 0 && streams_[started_ - 1].finished("finish a copy")) --started_;
+    return started_ == 0;
+  }
 
  private:
   int card_;
   std::optional<int> peer_;
-  stream stream_;
+  std::deque<stream> streams_;
+  std::size_t started_ = 0;
 };
 
 /// Each seat keeps one fabric between systems. None is destroyed at exit, when CUDA may have gone.
@@ -97,7 +108,8 @@ class cuda_device final : public device {
                                                   plain.count, cudaMemcpyDefault, copies_.get()));
   }
 
-  std::unique_ptr<copier> copier_to(device& peer) override {
+  std::unique_ptr<copier> copier_to(device& peer, u32 links) override {
+    constexpr u32 most_streams = 2;
     const int other = dynamic_cast<cuda_device&>(peer).card_;
     if (other != card_) {
       const on_card scope(card_);
@@ -108,10 +120,10 @@ class cuda_device final : public device {
       cudaGetLastError();
       if (enabled != cudaSuccess && enabled != cudaErrorPeerAccessAlreadyEnabled) return nullptr;
     }
-    return std::make_unique<stream_copier>(card_, other);
+    return std::make_unique<stream_copier>(card_, other, std::min(links, most_streams));
   }
 
-  std::unique_ptr<copier> host_copier() override { return std::make_unique<stream_copier>(card_, std::nullopt); }
+  std::unique_ptr<copier> host_copier() override { return std::make_unique<stream_copier>(card_, std::nullopt, 1); }
 
   void follow(cuda_stream other) override {
     const auto need = [](cudaError_t result) { require(result, "follow the stream", errc::bad_argument); };
