@@ -10,14 +10,6 @@ namespace {
 
 constexpr u32 busy_actors = 12;
 
-mw::options watchful_options(u32 partitions, u32 workers) {
-  mw::options options = usual_options();
-  options.partitions = partitions;
-  options.workers = workers;
-  options.testing.balance_interval = 20ms;
-  return options;
-}
-
 /// The first members of a group share the first worker, and only they get work.
 class lopsided_load {
  public:
@@ -40,7 +32,8 @@ class lopsided_load {
 
   [[nodiscard]] std::set<std::pair<u32, u32>> places() const {
     std::set<std::pair<u32, u32>> found;
-    for (u32 i = 0; i < busy_actors; ++i) found.emplace(sys->place_of(busy[i]).partition, sys->place_of(busy[i]).worker);
+    for (u32 i = 0; i < busy_actors; ++i)
+      found.emplace(sys->place_of(busy[i]).partition, sys->place_of(busy[i]).worker);
     return found;
   }
 
@@ -67,7 +60,8 @@ TEST_CASE("nothing moves if it is pinned, if it must stay together, or if rebala
   mw::options options = watchful_options(1, 3);
   for (const u32 reason : {0U, 1U, 2U}) {
     options.rebalance = reason != 2;
-    const lopsided_load load(options, {.where = reason == 1 ? mw::placement::together() : mw::placement{}, .pinned = reason == 0});
+    const lopsided_load load(
+        options, {.where = reason == 1 ? mw::placement::together() : mw::placement{}, .pinned = reason == 0});
     load.work_for(250ms);
     CHECK(load.sys->statistics().moves == 0);
   }
@@ -105,6 +99,15 @@ TEST_CASE("large bundles are split for the sake of balance, while mail for whole
   sys->drain(0);
   sys->wait_idle();
   CHECK(sys->reduce(later, u64{0}, &counter::sum) == 2 * later.size());
+}
+
+TEST_CASE("a load that no move can help is left alone") {
+  const auto sys = make_system(watchful_options(2, 2));
+  const auto crowd = sys->spawn_group(100, flooder{});
+  sys->send_batch(crowd[7], std::vector(300, sleep_for{1'000'000}));
+  sys->send(crowd, sleep_for{1000});
+  sys->wait_idle();
+  CHECK(sys->statistics().moves == 0);
 }
 
 TEST_CASE("a faster partition gets more of a group") {

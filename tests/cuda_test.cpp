@@ -19,6 +19,13 @@ void* allocate() {
   return memory;
 }
 
+/// For tests of what this process does with its card.
+mw::options own_options() {
+  mw::options options = usual_options();
+  options.ranks = mw::cluster::alone();
+  return options;
+}
+
 std::size_t free_bytes() {
   std::size_t free = 0;
   std::size_t all = 0;
@@ -68,9 +75,9 @@ TEST_CASE("a busy system stops while another thread sits in cudaFree") {
 
 TEST_CASE("an empty system takes at most 512 MiB of the card, and gives it back") {
   const auto use = [](mw::runtime& sys) { CHECK(sys.ask(sys.spawn(counter{1}), total{}).get() == 1); };
-  use(*make_system(usual_options()));  // The driver keeps the kernel's code and stacks.
+  use(*make_system(own_options()));  // The driver keeps the kernel's code and stacks.
   const std::size_t before = free_bytes();
-  auto sys = make_system(usual_options());
+  auto sys = make_system(own_options());
   use(*sys);
   CHECK(before - free_bytes() <= std::size_t{512} << 20);
   sys.reset();
@@ -79,7 +86,7 @@ TEST_CASE("an empty system takes at most 512 MiB of the card, and gives it back"
 
 TEST_CASE("a simulation works with the application's stream and device buffers") {
   constexpr u32 count = 500;
-  const auto sim = make_simulation({}, usual_options());
+  const auto sim = make_simulation({}, own_options());
   const auto clerks = sim->spawn_group(count, clerk{});
   const auto twins = sim->spawn_group(count, clerk{}, {.where = mw::placement::cyclic()});
   auto* const values = static_cast<u64*>(allocate());
@@ -103,7 +110,7 @@ TEST_CASE("a simulation works with the application's stream and device buffers")
 }
 
 TEST_CASE("a system leaves the SMs and the memory that it is told to") {
-  mw::options options = usual_options();
+  mw::options options = own_options();
   options.workers.reset();
   const u32 all_workers = make_simulation({}, options)->statistics().partitions[0].workers;
   options.spare_sms = 8;

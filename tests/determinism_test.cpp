@@ -1,6 +1,7 @@
 // Simulations against a sequential one, on seeded models that are full of ties.
 #include <random>
 
+#include "actors/timed.hpp"
 #include "sequential.hpp"
 #include "shaker.hpp"
 
@@ -73,6 +74,33 @@ TEST_CASE_TEMPLATE("a simulation handles events as one priority queue would", Pa
 TEST_CASE_TEMPLATE("moves between steps change no result", Pawn, pawn<1, false>, pawn<32, true>) {
   play<Pawn>({.pawns = 300, .openers = 1500, .fuel = 5, .clock = {50, 6}, .moves = 3}, usual_options());
   play<Pawn>({.pawns = 20, .openers = 60, .fuel = 8, .clock = {4, 7}, .moves = 3}, tiny_options());
+}
+
+TEST_CASE("rebalancing within a step changes no result") {
+  constexpr u32 busy_actors = 12;
+  for (const u32 partitions : {1U, 2U}) {
+    mw::options options = watchful_options(partitions, 2);
+    const auto run = [&](const std::function<bool(u32 turn, mw::simulator&)>& is_done) {
+      const auto sim = make_simulation({.lookahead = 200}, options);
+      const auto busy = sim->spawn_group(8 * busy_actors, clerk{.echoes = true}).slice(0, busy_actors);
+      for (u32 turn = 0; !is_done(turn, *sim); ++turn) {
+        REQUIRE(turn < 2000);
+        sim->send(busy, countdown{4000, 1});
+        for (u32 i = 0; i < 10 * busy_actors; ++i)
+          sim->send(busy[i % busy_actors], errand{busy[i * 5 % busy_actors], 200 + u64{i} % 16 * 200, i + 1});
+        CHECK(sim->run());
+      }
+      return sim->read(busy);
+    };
+    u32 turns = 0;
+    const std::vector<clerk> moved = run([&](u32 turn, mw::simulator& sim) {
+      if (turns == 0 && sim.statistics().rebalances != 0) turns = turn + 2;
+      return turns != 0 && turn == turns;
+    });
+    options.rebalance = false;
+    const std::vector<clerk> unmoved = run([&](u32 turn, mw::simulator&) { return turn == turns; });
+    CHECK(std::ranges::equal(moved, unmoved, [](auto a, auto b) { return a.digest == b.digest && a.seen == b.seen; }));
+  }
 }
 
 TEST_CASE("the generator gives Philox's published answers") {

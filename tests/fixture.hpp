@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 [[nodiscard]] mw::options usual_options();
 /// The same, with pages, pools, rings and slices so small that every rare path is common.
 [[nodiscard]] mw::options tiny_options();
+/// The usual ones, but with a rebalancer that looks often.
+[[nodiscard]] mw::options watchful_options(u32 partitions, u32 workers);
 
 [[nodiscard]] inline bool on_gpu() { return usual_options().backend == mw::backend::cuda; }
 

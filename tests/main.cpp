@@ -45,6 +45,14 @@ mw::options tiny_options() {
   return options;
 }
 
+mw::options watchful_options(u32 partitions, u32 workers) {
+  mw::options options = usual_options();
+  options.partitions = partitions;
+  options.workers = workers;
+  options.testing.balance_interval = 20ms;
+  return options;
+}
+
 void check_error(mw::errc code, std::initializer_list<std::string_view> parts, const std::function<void()>& action) {
   try {
     action();

@@ -255,7 +255,8 @@ TEST_CASE("placements by tiles, by a vector, on a worker and beside another acto
   CHECK(sys->read(family[9999]).sum == 3);
 
   using enum mw::errc;
-  check_error(bad_argument, {"4 actors", "are 5"}, [&] { sys->spawn_group(5, counter{}, {.where = placement::by(chosen)}); });
+  check_error(bad_argument, {"4 actors", "are 5"},
+              [&] { sys->spawn_group(5, counter{}, {.where = placement::by(chosen)}); });
   check_error(bad_argument, {"worker 3"}, [&] { sys->move(guest, placement::on(0, 3)); });
   check_error(bad_argument, {"partition 40"}, [&] { sys->move(guest, placement::on(40)); });
   check_error(bad_argument, {"null"}, [&] { sys->move(mw::ref<counter>{}, placement::on(0)); });

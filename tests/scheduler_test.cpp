@@ -117,7 +117,8 @@ TEST_CASE("the system is not idle while the router holds a message, at any stage
     options.testing.drop_peer_copies = staged;
     options.testing.may_pass = [&](mw::transit stage) { return !holding || stage != held_at || !(caught = true); };
     const auto sys = make_system(options);
-    for (const mw::route_statistics& route : sys->statistics().routes) CHECK(route.way == (staged ? mw::path::staged : mw::path::direct));
+    for (const mw::route_statistics& route : sys->statistics().routes)
+      CHECK(route.way == (staged ? mw::path::staged : mw::path::direct));
     const auto sum = sys->spawn(counter{}, {.where = mw::placement::on(1)});
     const auto first = sys->spawn(relay{sum}, {.where = mw::placement::on(0)});
     u64 passed = 0;

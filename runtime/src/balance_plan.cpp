@@ -22,7 +22,8 @@ class scales {
       if (speeds[each.at.partition] == 0) continue;
       add(each.at, each.load);
       load_ += each.load;
-      if (each.limit != tether::worker) parts_[each.at.partition].workers[each.at.worker].movable.emplace(each.load, &each);
+      if (each.limit != tether::worker)
+        parts_[each.at.partition].workers[each.at.worker].movable.emplace(each.load, &each);
     }
   }
 
@@ -34,7 +35,8 @@ class scales {
     const double fair = load_ / power_;
     if (time_of(from) <= even_enough * fair) return false;
     const part& home = parts_[from.partition];
-    const bool is_crowded = home.load / home.speed / static_cast<double>(home.workers.size()) > crowded_partition * fair;
+    const bool is_crowded =
+        home.load / home.speed / static_cast<double>(home.workers.size()) > crowded_partition * fair;
     return (is_crowded && shift(from, extreme(false), plan)) ||
            shift(from, {from.partition, home.by_load.begin()->second}, plan);
   }
@@ -82,7 +84,9 @@ class scales {
     const double gap = time_of(from) - time_of(to);
     const double speed = parts_[to.partition].speed;
     const auto split = movable.upper_bound(gap / (1 / speed + 1 / parts_[from.partition].speed));
-    const auto may_go = [&](const auto& each) { return from.partition == to.partition || each.second->limit == tether::none; };
+    const auto may_go = [&](const auto& each) {
+      return from.partition == to.partition || each.second->limit == tether::none;
+    };
     auto chosen = movable.end();
     auto each = split;
     for (u32 tries = 0; chosen == movable.end() && each != movable.begin() && tries < most_tries; ++tries) {

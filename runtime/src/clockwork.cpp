@@ -18,7 +18,8 @@ page_supply::sizes sheet_sizes(const device& owner, const partition_view& view, 
 clockwork::clockwork(device& owner, arena& fixed, partition_view& view, const clock_options& clock,
                      const options& settings)
     : signals_(owner.allocate_on_host(sizeof(clock_signals))),
-      counters_(fixed.upload<clock_counters>(std::array{clock_counters{.tallies = {fresh_tally(view.workers), fresh_tally(view.workers)}}})),
+      counters_(fixed.upload<clock_counters>(
+          std::array{clock_counters{.tallies = {fresh_tally(view.workers), fresh_tally(view.workers)}}})),
       pages_(owner, &counters_->pool, sheet_sizes(owner, view, settings)) {
   view.batch_words = std::min(view.batch_words, pages_.pool().page_words - 1);
   view.clock = {pages_.pool(),

@@ -30,9 +30,11 @@ handle core::spawn(std::type_index type, std::optional<std::size_t> count, const
   const u32 index = system_->names().index_of(type);
   const std::size_t size = count.value_or(1);
   if (size > quickly_placed) system_->call<&engine::check_spawn>(index, size, how.memory);
-  const std::span bytes(static_cast<const std::byte*>(states), step != 0 ? size * step : system_->names().type(index).state_bytes);
+  const std::span bytes(static_cast<const std::byte*>(states),
+                        step != 0 ? size * step : system_->names().type(index).state_bytes);
   return system_->call<&engine::spawn>(
-      index, count, bytes, step, spawn_order{how.memory, {static_cast<u32>(size), how.where, partitions()}, how.pinned});
+      index, count, bytes, step,
+      spawn_order{how.memory, {static_cast<u32>(size), how.where, partitions()}, how.pinned});
 }
 
 u32 core::share(std::span<const std::byte> data, std::size_t elements) {
@@ -41,7 +43,8 @@ u32 core::share(std::span<const std::byte> data, std::size_t elements) {
 }
 
 void core::set_singletons(std::span<const std::type_index> types, std::span<const handle> refs) {
-  for (std::size_t i = 0; i < types.size(); ++i) system_->director->set_singleton(system_->names().index_of(types[i]), refs[i]);
+  for (std::size_t i = 0; i < types.size(); ++i)
+    system_->director->set_singleton(system_->names().index_of(types[i]), refs[i]);
   system_->director->share(std::as_bytes(refs));  // The first to be shared, and so in `singletons_slot`.
 }
 
@@ -71,7 +74,9 @@ void core::post(std::span<const word> words, const timing& when, std::size_t fir
 
 ticks core::now() const { return system_->call<&engine::now>(); }
 std::optional<ticks> core::next_event_time() const { return system_->call<&engine::next_event_time>(); }
-bool core::step(std::optional<ticks> until, duration wall_limit) { return system_->call<&engine::step>(until, wall_limit); }
+bool core::step(std::optional<ticks> until, duration wall_limit) {
+  return system_->call<&engine::step>(until, wall_limit);
+}
 
 void core::follow(cuda_stream stream) {
   for (partition& each : system_->director_for("follow").here.partitions()) each.hardware().follow(stream);

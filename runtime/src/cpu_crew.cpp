@@ -29,7 +29,8 @@ class shift : shuffler {
       if (!team_.in_order()) std::memset(static_cast<void*>(each.space.get()), 0xa5, sizeof *each.space);
       const station<host_team> at = station_of(each, view);
       at.enter();
-      const auto make_worker = view.moving.phase == move_phase::none ? make_worker_ : make_host_station<mover<host_team>>;
+      const auto make_worker =
+          view.moving.phase == move_phase::none ? make_worker_ : make_host_station<mover<host_team>>;
       each.role = at.index < view.workers                    ? make_worker(at)
                   : at.index < view.workers + view.importers ? make_host_station<importer<host_team>>(at)
                                                              : make_host_station<exporter<host_team>>(at);

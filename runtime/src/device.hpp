@@ -72,7 +72,7 @@ struct device_traits {
   std::size_t space_bytes = 0;
   u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
   duration slice{};
-  duration spin{};  ///< How long a waiting host thread stays awake.
+  duration spin{};   ///< How long a waiting host thread stays awake.
   double speed = 1;  ///< The work that a worker can do in a nanosecond: see load_meter.hpp.
 
   friend auto fields_of(device_traits& self) {
@@ -115,7 +115,7 @@ class device : public memory {
 
   // Only cards have a fabric.
   [[nodiscard]] virtual std::vector<std::byte> new_fabric_key() const { return {}; }
-  /// Takes the one that an earlier system has left at this seat, if there is one.
+  /// Takes the right to one, and tells of any that an earlier system has left at this seat.
   virtual fabric_history reserve_spare_fabric() { return {}; }
   /// With an empty key, it keeps that one.
   virtual void join_fabric(std::span<const std::byte> /*key*/, u32 /*partitions*/, duration /*timeout*/) {}

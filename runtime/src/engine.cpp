@@ -51,7 +51,8 @@ foundation engine::found(const program_table& program, const options& settings) 
   }
   try {
     check_options(settings);
-    if (program.features.clock && program.features.clock->lookahead == 0) reject("the lookahead must be at least 1 tick");
+    if (program.features.clock && program.features.clock->lookahead == 0)
+      reject("the lookahead must be at least 1 tick");
     return found_system(all_sites, here, program.features, settings);
   } catch (const std::exception& failure) {
     const auto* const own = dynamic_cast<const error*>(&failure);
@@ -62,7 +63,8 @@ foundation engine::found(const program_table& program, const options& settings) 
 }
 
 void engine::serve(note& request, note& reply) {
-  if (request.top().service == static_cast<u8>(service::engine)) return procedures_of<engine>::serve(*this, request, reply);
+  if (request.top().service == static_cast<u8>(service::engine))
+    return procedures_of<engine>::serve(*this, request, reply);
   procedures_of<guest_mail>::serve(guests, request, reply);
 }
 
@@ -89,7 +91,8 @@ void engine::end_sites(duration timeout) noexcept {
   };
   for (u32 rank = 1; rank < all_sites.size(); ++rank) {
     attempt([&] {
-      auto pending = std::make_shared<decltype(notes->start<&site::shut_down>(0, 0))>(notes->start<&site::shut_down>(rank, 0));
+      auto pending =
+          std::make_shared<decltype(notes->start<&site::shut_down>(0, 0))>(notes->start<&site::shut_down>(rank, 0));
       endings.emplace_back([pending, timeout] { (*pending)(timeout); });
     });
   }
@@ -176,7 +179,8 @@ mailwarp::statistics engine::statistics() {
   all.faults = errors.faults();
   all.moves = moves_.bundles_moved();
   all.rebalances = rebalances_;
-  for (const auto& routes : all_sites.call_all<&site::routes>()) all.routes.insert(all.routes.end(), routes.begin(), routes.end());
+  for (const auto& routes : all_sites.call_all<&site::routes>())
+    all.routes.insert(all.routes.end(), routes.begin(), routes.end());
   std::ranges::sort(all.routes, {}, [](const route_statistics& each) { return std::pair(each.from, each.to); });
   return all;
 }

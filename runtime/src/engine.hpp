@@ -54,7 +54,9 @@ class engine {
 
   [[nodiscard]] place place_of(handle receiver) const { return actors.place_of(receiver); }
   [[nodiscard]] std::size_t memory_bytes(handle receiver) const { return actors.memory_bytes(receiver); }
-  void read(record_range records, std::size_t width, std::span<std::byte> into) { actors.read(records, width, into.data()); }
+  void read(record_range records, std::size_t width, std::span<std::byte> into) {
+    actors.read(records, width, into.data());
+  }
   void write(record_range records, std::size_t width, std::span<const std::byte> from) {
     actors.write(records, width, from.data());
   }

@@ -25,7 +25,8 @@ void engine::send(std::span<const word> words) {
   // Mail for another rank enters by one of this rank's partitions, which passes it on.
   const auto doors = static_cast<u32>(here.partitions().size());
   const auto way_of = [&](const word& first) {
-    return (doors == 1 ? 0 : actors.partition_of(target_of(first)) % doors * lanes) + host_link::lane_of(target_of(first), lanes);
+    return (doors == 1 ? 0 : actors.partition_of(target_of(first)) % doors * lanes) +
+           host_link::lane_of(target_of(first), lanes);
   };
   const std::size_t length = length_of(words[0]);
 

@@ -12,7 +12,8 @@ namespace mailwarp::detail {
 struct fabric_history {
   u64 key_hash = 0;
   u64 exchanges = 0;
-  u32 partitions = 0;  ///< 0 if there is no fabric.
+  u32 partitions = 0;     ///< 0 if there is no fabric.
+  bool is_taken = false;  ///< Another system has the card's.
 
   bool operator==(const fabric_history&) const = default;
 };

@@ -23,7 +23,8 @@ void check_options(const options& settings) {
   check_size("ring_words", settings.testing.ring_words, 64);
 }
 
-layout::layout(std::span<const std::vector<device_traits>> by_rank, const program_features& used, const options& settings)
+layout::layout(std::span<const std::vector<device_traits>> by_rank, const program_features& used,
+               const options& settings)
     : features(used), page_words(or_usual(settings.testing.page_words, 1U << 14)) {
   std::vector<device_traits> all;
   for (u32 rank = 0; rank < by_rank.size(); ++rank) {

@@ -25,7 +25,8 @@ void give_back(const gateway& system, Name name) noexcept {
 }  // namespace
 
 untyped_future::untyped_future(const std::shared_ptr<gateway>& system)
-    : system_(system), slot_(system->director ? system->director->mail.expect_reply() : std::make_shared<reply_slot>()) {
+    : system_(system),
+      slot_(system->director ? system->director->mail.expect_reply() : std::make_shared<reply_slot>()) {
   if (!system->director) slot_->tag = system->call<&guest_mail::expect_reply>();
 }
 

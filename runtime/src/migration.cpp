@@ -12,7 +12,8 @@ void migration::move(record_range members, chosen_places chosen) {
   actors_.is_dynamic(first) ? actors_.check_locked(members.first) : static_cast<void>(actors_.check_range(members, 0));
   actors_.resolve(chosen);
   std::vector<u32> bundles;
-  for (u32 id = first; id - first < members.count; id = actors_.cut_.bundle(id) + actors_.cut_.size(id)) bundles.push_back(id);
+  for (u32 id = first; id - first < members.count; id = actors_.cut_.bundle(id) + actors_.cut_.size(id))
+    bundles.push_back(id);
   std::vector<u8> partitions(bundles.size(), static_cast<u8>(chosen.only.value_or(0)));
   if (chosen.is_blocked()) partitions = actors_.spreader_.deal_partitions(static_cast<u32>(bundles.size()));
   for (std::size_t i = 0; i < bundles.size() && !chosen.by_member.empty(); ++i)
@@ -30,7 +31,8 @@ void migration::move(record_range members, chosen_places chosen) {
 
 void migration::drain(u32 partition) {
   const layout& plan = actors_.plan_;
-  if (partition >= plan.partitions()) reject("there is no partition {}: the system has {}", partition, plan.partitions());
+  if (partition >= plan.partitions())
+    reject("there is no partition {}: the system has {}", partition, plan.partitions());
   const std::scoped_lock lock(actors_.mutex_);
   spreader& dealer = actors_.spreader_;
   bool is_last = true;

@@ -30,7 +30,7 @@ class migration {
     u32 bundle;
     place from;
     place to;
-    departure actors{};   ///< Their `count` is 0 in a nursery, and in a bundle that its slab has outlived.
+    departure actors{};  ///< Their `count` is 0 in a nursery, and in a bundle that its slab has outlived.
     record_run records{};
     u64 slab_address = 0;
     u64 new_address = 0;

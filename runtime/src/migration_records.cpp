@@ -25,7 +25,8 @@ const std::vector<u64>& migration::slabs_in(u32 partition) {
   if (!is_new) return entry->second;
   partition_ref& home = actors_.partitions_[partition];
   entry->second.resize(std::max(home.call<&partition::bundles_bound>(), bundles_brought_));
-  home.get(entry->second.data(), address_of(home.call<&partition::dynamic>().slabs), {entry->second.size() * sizeof(u64)});
+  home.get(entry->second.data(), address_of(home.call<&partition::dynamic>().slabs),
+           {entry->second.size() * sizeof(u64)});
   return entry->second;
 }
 
@@ -38,7 +39,8 @@ void migration::describe_static(transfer& move) const {
   const directory tables = actors_.holdings_[move.from.partition].on_host(actors_.cut_);
   const actor_type& type = *actors_.types_.at(grain_of(move.bundle))[actors_.cut_.extent(move.bundle)];
   const id_range group = tables.group_of(move.bundle);
-  const u32 count = group.size == 0 ? 1 : std::min(actors_.cut_.size(move.bundle), group.first + group.size - move.bundle);
+  const u32 count =
+      group.size == 0 ? 1 : std::min(actors_.cut_.size(move.bundle), group.first + group.size - move.bundle);
   const u32 stride = tables.storage_of(move.bundle).stride;
   move.actors = {move.from.worker, move.bundle, count, type.control_offset, type.control_bytes, false};
   move.records = {tables.record_of(move.bundle), std::size_t{count} * stride, stride};
@@ -84,7 +86,8 @@ void migration::copy_records() {
     std::vector<u32> lives(run.bytes / run.stride);
     if (first->actors.control_bytes != 0)
       from.get(lives.data(), run.address + first->actors.control_offset, {sizeof(u32), lives.size(), run.stride});
-    count_actors(*first, static_cast<u64>(std::ranges::count(lives, 0U, [](u32 life) { return life & control::stopped; })));
+    count_actors(*first,
+                 static_cast<u64>(std::ranges::count(lives, 0U, [](u32 life) { return life & control::stopped; })));
   }
 }
 

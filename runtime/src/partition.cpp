@@ -37,8 +37,8 @@ partition_counters* place_counters(arena& fixed, partition_view& view) {
 
 }  // namespace
 
-partition::partition(u32 index, device& hardware, const layout& plan, const options& settings,
-                     const catalog& names, alarm& errors)
+partition::partition(u32 index, device& hardware, const layout& plan, const options& settings, const catalog& names,
+                     alarm& errors)
     : index_(index),
       device_(hardware),
       names_(names),
@@ -57,8 +57,7 @@ partition::partition(u32 index, device& hardware, const layout& plan, const opti
   view_.signals = reinterpret_cast<partition_signals*>(signals_.get());
   for (u32 lane = 0; lane < view_.host_lanes; ++lane) links_[lane] = host_.in[lane].end();
   if (plan.features.has_heap) open_heap(plan, settings);
-  if (plan.features.clock)
-    clock_ = std::make_unique<clockwork>(device_, fixed_, view_, *plan.features.clock, settings);
+  if (plan.features.clock) clock_ = std::make_unique<clockwork>(device_, fixed_, view_, *plan.features.clock, settings);
 }
 
 void partition::open_heap(const layout& plan, const options& settings) {
@@ -169,7 +168,8 @@ void partition::release(u64 address) {
 u64 partition::words_sent_here(counting senders) const {
   u64 words = (clock_ ? clock_->grants() : 0) + u64{phases_} * view_.workers;
   for (u32 link = 0; link < view_.importers; ++link) {
-    if (senders == counting::all_ranks || !is_from_rank_[link]) words += system_wide(links_[link].counts->written).load();
+    if (senders == counting::all_ranks || !is_from_rank_[link])
+      words += system_wide(links_[link].counts->written).load();
   }
   for (u32 worker = 0; has_timers_ && worker < view_.workers; ++worker)
     words += system_wide(view_.signals->firings[worker]).load(memory_order_acquire);
@@ -264,9 +264,11 @@ void partition::begin_step() {
 }
 
 void partition::end_step() {
-  if (!has_ended_step()) paused([&] {
- const std::scoped_lock lock(mutex_);
- is_held_ = true; });
+  if (!has_ended_step())
+    paused([&] {
+      const std::scoped_lock lock(mutex_);
+      is_held_ = true;
+    });
 }
 
 bool partition::wants_pages() {
@@ -378,14 +380,16 @@ account partition::audit() {
   account result;
   paused([&] {
     for (const ledger& books : read_ledgers()) {
-      for (const auto count : {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
+      for (const auto count :
+           {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
         result.sums.*count += books.*count;
       result.sums.open_requests += books.open_requests;
     }
     if (clock_) result.windows = view_.clock.signals->windows;
     result.launches = view_.launch;
     result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
-    if (heap_) result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
+    if (heap_)
+      result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
   });
   return result;
 }

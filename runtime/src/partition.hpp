@@ -78,7 +78,9 @@ class partition {
   /// Whether the kernel has used a grant that ends a step. It is then on its way out.
   [[nodiscard]] bool has_ended_step() const { return grant_ends_step_ && clock_->has_used_grants(); }
   /// Whether a handler has met a limit. The error is then about to reach the alarm.
-  [[nodiscard]] bool has_run_out() const { return system_wide(view_.signals->shortage).load(memory_order_relaxed) != 0; }
+  [[nodiscard]] bool has_run_out() const {
+    return system_wide(view_.signals->shortage).load(memory_order_relaxed) != 0;
+  }
   /// The kernel stays out until the next step, whatever work there is.
   void end_step();
   /// Once the partition has ended a step, or is quiet after a grant.
@@ -174,7 +176,7 @@ struct procedures_of<partition>
     : procedure_list<service::partition, &partition::dynamic, &partition::dismiss, &partition::pause,
                      &partition::resume, &partition::begin_step, &partition::grant_windows, &partition::end_step,
                      &partition::report_clock, &partition::free_memory, &partition::allocate, &partition::release,
-                     &partition::put, &partition::get, &partition::bundles_bound, &partition::shrink,
-                     &partition::audit, &partition::is_worth_balancing, &partition::loads> {};
+                     &partition::put, &partition::get, &partition::bundles_bound, &partition::shrink, &partition::audit,
+                     &partition::is_worth_balancing, &partition::loads> {};
 
 }  // namespace mailwarp::detail

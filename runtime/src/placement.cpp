@@ -31,7 +31,8 @@ placement placement::by(std::vector<u32> partitions) {
 
 placement placement::tiles(u32 width, u32 tile_width, u32 tile_height) {
   if (width == 0 || tile_width == 0 || tile_height == 0)
-    detail::reject("a tiling needs sizes above 0, not a width of {} and tiles of {} x {}", width, tile_width, tile_height);
+    detail::reject("a tiling needs sizes above 0, not a width of {} and tiles of {} x {}", width, tile_width,
+                   tile_height);
   const u64 across = (u64{width} + tile_width - 1) / tile_width;
   return placement([=](u32 member, u32 partitions) {
     return static_cast<u32>((member / width / tile_height * across + member % width / tile_width) % partitions);

@@ -108,7 +108,8 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 grain = cut.grain;
   const u32 shift = cut_.shift(grain);
   const u32 extent_size = 1U << extent_shift(shift);
-  const auto extents = static_cast<u32>(round_up(count, std::size_t{1} << extent_shift(bundle_shift(grain))) / extent_size);
+  const auto extents =
+      static_cast<u32>(round_up(count, std::size_t{1} << extent_shift(bundle_shift(grain))) / extent_size);
   const std::size_t used = types_.at(grain).size() * extent_size;
   if (used + std::size_t{extents} * extent_size > ids_per_grain)
     reject("the system has run out of ids for groups of {} actors", count);
@@ -122,8 +123,8 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 bundles_per_extent = extent_size >> shift;
   types_.at(grain).resize(types_.at(grain).size() + extents, &type);
   for (u32 bundle = 0; bundle < extents * bundles_per_extent; ++bundle) {
-    const std::size_t like =
-        std::min<std::size_t>(bundle >> (bundle_shift(grain) - shift), cut.partitions.size() - 1);  // The last extent may have spare ids.
+    const std::size_t like = std::min<std::size_t>(bundle >> (bundle_shift(grain) - shift),
+                                                   cut.partitions.size() - 1);  // The last extent may have spare ids.
     const u32 owner = cut.partitions[like];
     owners_.at(grain).push_back(static_cast<u8>(owner));
     for (u32 here = 0; here < plan_.partitions(); ++here) {
@@ -169,13 +170,13 @@ std::vector<u64> registry::allocate(arena holdings::* from, const std::vector<st
 
 u32 registry::share(std::span<const std::byte> data) {
   const std::scoped_lock lock(mutex_);
-  const std::vector<u64> addresses = allocate(&holdings::shared_data, std::vector<std::size_t>(plan_.partitions(), data.size()));
+  const std::vector<u64> addresses =
+      allocate(&holdings::shared_data, std::vector<std::size_t>(plan_.partitions(), data.size()));
   for (u32 index = 0; index < plan_.partitions(); ++index) {
     holdings_[index].shared.values.push_back(addresses[index]);
     if (data.empty()) continue;
-    partitions_[index].paused([&](standing_orders&) {
-      partitions_[index].put(addresses[index], data.data(), {data.size()});
-    });
+    partitions_[index].paused(
+        [&](standing_orders&) { partitions_[index].put(addresses[index], data.data(), {data.size()}); });
   }
   has_news_ = true;
   return static_cast<u32>(holdings_[0].shared.values.size() - 1);

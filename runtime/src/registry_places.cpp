@@ -54,7 +54,9 @@ void registry::resolve(chosen_places& chosen) {
 
 void registry::tie(u32 first_id, u32 count, const chosen_places& chosen, bool pinned) {
   const bool is_free = chosen.is_together || chosen.is_blocked();
-  const tether wanted = pinned || (chosen.worker && !is_free) ? tether::worker : is_free ? tether::none : tether::partition;
+  const tether wanted = pinned || (chosen.worker && !is_free) ? tether::worker
+                        : is_free                             ? tether::none
+                                                              : tether::partition;
   const u32 anchor = cut_.bundle(chosen.beside ? chosen.beside->id : first_id);
   for (u32 id = first_id; id - first_id < count; id = cut_.bundle(id) + cut_.size(id)) {
     const u32 bundle = cut_.bundle(id);
@@ -80,7 +82,8 @@ void registry::split_bundles(u32 grain) {
     repeat(extents);
     for (std::size_t i = 0; i < extents.size(); ++i) {
       extents[i].storage.records += i % parts * part_size * extents[i].storage.stride;
-      if (cut_.nth(grain, i) - extents[i].group.first >= extents[i].group.size) tethers_.at(grain)[i] = tether::no_actor;
+      if (cut_.nth(grain, i) - extents[i].group.first >= extents[i].group.size)
+        tethers_.at(grain)[i] = tether::no_actor;
     }
   }
   for (auto& [clan, members] : clans_) {

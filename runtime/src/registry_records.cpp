@@ -55,7 +55,8 @@ void registry::visit_dynamic(handle actor, const std::function<void(memory&, u64
     u64 address = 0;
     slab owner{};
     control controls{};
-    fetch(address, static_cast<const void*>(home.call<&partition::dynamic>().slabs + bundle_of(actor.id)), sizeof address);
+    fetch(address, static_cast<const void*>(home.call<&partition::dynamic>().slabs + bundle_of(actor.id)),
+          sizeof address);
     if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
     const bool exists = actor.id - owner.first_id < owner.count;
     const u64 record = owner.address(actor.id % dynamic_bundle);
@@ -75,9 +76,7 @@ void registry::copy_dynamic(record_range records, std::size_t width, std::byte* 
   check_locked(records.first);
   visit_dynamic(records.first, [&](memory& hardware, u64 record, u32 memory_bytes) {
     const u64 field = record + field_offset(*names_.owner_of(records.first.handler()), memory_bytes, records, width);
-    if (width != 0)
-      into != nullptr ? hardware.get(into, field, {width})
-                      : hardware.put(field, from, {width});
+    if (width != 0) into != nullptr ? hardware.get(into, field, {width}) : hardware.put(field, from, {width});
   });
 }
 
@@ -157,8 +156,8 @@ void registry::transfer(record_range records, std::size_t width, std::byte* into
   if (records.count == 0 || width == 0 || copy_directly(records, width, into, from)) return;
   std::vector<std::byte> on_host(records.count * width);
   if (into != nullptr) read(records, width, on_host.data());
-  partitions_[0].here()->hardware().copy(into != nullptr ? into : on_host.data(), into != nullptr ? on_host.data() : from,
-                                 {on_host.size()});
+  partitions_[0].here()->hardware().copy(into != nullptr ? into : on_host.data(),
+                                         into != nullptr ? on_host.data() : from, {on_host.size()});
   if (into == nullptr) write(records, width, on_host.data());
 }
 
@@ -170,7 +169,9 @@ bool registry::copy_directly(record_range records, std::size_t width, std::byte*
   const std::size_t offset = check_range(records, width);
   const std::size_t stride = holdings_[0].on_host(cut_).storage_of(records.first.id).stride;
   const std::vector<stretch> all = stretches_of(records);
-  const auto is_plain = [&](const stretch& each) { return each.members.size() == 1 && partitions_[each.partition].here(); };
+  const auto is_plain = [&](const stretch& each) {
+    return each.members.size() == 1 && partitions_[each.partition].here();
+  };
   if (all.size() > plan_.partitions() || !std::ranges::all_of(all, is_plain)) return false;
   for (const stretch& each : all) {
     partition_ref& home = partitions_[each.partition];

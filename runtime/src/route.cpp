@@ -130,8 +130,9 @@ bool route::pass_on(const parcel& ends) {
     return true;
   }
   note message = note_of(link_news::parcel, ends);
-  for_each_stretch(dispatched_, ends,
-                   [&](std::size_t at, std::size_t bytes) { message.put(std::span(staging_rings_.get() + at, bytes)); });
+  for_each_stretch(dispatched_, ends, [&](std::size_t at, std::size_t bytes) {
+    message.put(std::span(staging_rings_.get() + at, bytes));
+  });
   notes_->send(peer_rank_, std::move(message));
   return true;
 }
@@ -163,7 +164,8 @@ std::optional<route::parcel> route::next_parcel() {
 
 void route::acknowledge() {
   const parcel accepted = load(&link_counts::accepted);
-  if (std::exchange(acknowledged_, accepted) != accepted) notes_->send(peer_rank_, note_of(link_news::accepted, accepted));
+  if (std::exchange(acknowledged_, accepted) != accepted)
+    notes_->send(peer_rank_, note_of(link_news::accepted, accepted));
 }
 
 activity route::deliver() {

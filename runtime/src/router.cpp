@@ -13,8 +13,9 @@ router::router(const layout& plan, std::deque<partition>& partitions, alarm& err
   for (u32 from = 0; from < plan.partitions(); ++from) {
     for (u32 to = 0; to < plan.partitions(); ++to) {
       if (from == to || (!junctions_.contains(from) && !junctions_.contains(to))) continue;
-      route& added = routes_.try_emplace({from, to}, plan, end_at(from), end_at(to), given.remote, given.settings.testing)
-                         .first->second;
+      route& added =
+          routes_.try_emplace({from, to}, plan, end_at(from), end_at(to), given.remote, given.settings.testing)
+              .first->second;
       if (junctions_.contains(from)) junctions_.at(from).out.push_back(&added);
       if (junctions_.contains(to)) junctions_.at(to).in.push_back(&added);
     }

@@ -3,6 +3,20 @@
 #include "text.hpp"
 
 namespace mailwarp::detail {
+namespace {
+
+/// Empty if it works.
+std::string why_unavailable(const std::function<void()>& attempt) {
+  try {
+    attempt();
+  } catch (const error& failure) {
+    if (failure.code() != errc::unavailable) throw;
+    return failure.what();
+  }
+  return {};
+}
+
+}  // namespace
 
 site::site(const program_table& program, options settings, alarm& errors, exchange* notes, outbound_lane::sink deliver)
     : names(program.types),
@@ -15,28 +29,28 @@ site::site(const program_table& program, options settings, alarm& errors, exchan
 equipment site::survey(bool wants_cuda) {
   errors_.throw_if_failed();
   equipment found{.cores = name_usable_cores()};
-  try {
+  found.why_not_cuda = why_unavailable([&] {
     if (wants_cuda && program_.cuda == nullptr)
       throw error(errc::unavailable, "the file that names mw::system was not compiled by nvcc");
     if (wants_cuda) found.cards = program_.cuda->list_cards();
-  } catch (const error& failure) {
-    if (failure.code() != errc::unavailable) throw;
-    found.why_not_cuda = failure.what();
-  }
+  });
   return found;
 }
 
-std::vector<device_traits> site::open(backend kind, const std::vector<seat>& seats) {
+open_devices site::open(backend kind, const std::vector<seat>& seats) {
   const std::scoped_lock lock(mutex_);
   errors_.throw_if_failed();
   seats_ = seats;
-  std::vector<device_traits> traits;
-  for (const seat& each : seats) {
-    devices_.push_back(kind == backend::cuda ? program_.cuda->open(program_.kernel, settings_, each)
-                                             : open_cpu_device(program_, kind, settings_, each));
-    traits.push_back(devices_.back()->traits());
-  }
-  return traits;
+  devices_.clear();
+  open_devices opened;
+  opened.why_not_cuda = why_unavailable([&] {
+    for (const seat& each : seats) {
+      devices_.push_back(kind == backend::cuda ? program_.cuda->open(program_.kernel, settings_, each)
+                                               : open_cpu_device(program_, kind, settings_, each));
+      opened.traits.push_back(devices_.back()->traits());
+    }
+  });
+  return opened;
 }
 
 std::vector<fabric_history> site::spare_fabrics() const {
@@ -53,7 +67,8 @@ std::string site::join_fabric(const std::vector<std::byte>& key, u32 partitions)
   std::vector<std::future<void>> joining;
   joining.reserve(devices_.size());
   for (const auto& each : devices_)
-    joining.push_back(std::async(std::launch::async, [&] { each->join_fabric(key, partitions, settings_.stuck_after); }));
+    joining.push_back(
+        std::async(std::launch::async, [&] { each->join_fabric(key, partitions, settings_.stuck_after); }));
   try {
     for (std::future<void>& each : joining) each.get();
   } catch (const error& failure) {

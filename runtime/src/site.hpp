@@ -15,6 +15,13 @@ struct equipment {
   friend auto fields_of(equipment& self) { return std::tie(self.cards, self.why_not_cuda, self.cores); }
 };
 
+struct open_devices {
+  std::vector<device_traits> traits;
+  std::string why_not_cuda;
+
+  friend auto fields_of(open_devices& self) { return std::tie(self.traits, self.why_not_cuda); }
+};
+
 class site {
  public:
   /// `notes` is null in a single process. Only rank 0 has mail for the host to `deliver`.
@@ -23,7 +30,7 @@ class site {
   // The steps of the set-up, in order.
 
   [[nodiscard]] equipment survey(bool wants_cuda);
-  [[nodiscard]] std::vector<device_traits> open(backend kind, const std::vector<seat>& seats);
+  [[nodiscard]] open_devices open(backend kind, const std::vector<seat>& seats);
   /// The fabrics that an earlier system has left for these seats.
   [[nodiscard]] std::vector<fabric_history> spare_fabrics() const;
   /// Returns why that cannot be done, or nothing. Without a key it takes the spare ones.

@@ -37,12 +37,13 @@ void pause_all(const partition_refs& partitions, const std::function<void(std::s
 }
 
 buffer partition_ref::allocate(std::size_t bytes) {
-  return {pointer_to<std::byte>(call<&partition::allocate>(bytes)), [this](std::byte* allocated) {
-            try {
-              call<&partition::release>(address_of(allocated));
-            } catch (const error&) {  // NOLINT(bugprone-empty-catch): once the system has ended, each rank frees its own
-            }
-          }};
+  return {
+      pointer_to<std::byte>(call<&partition::allocate>(bytes)), [this](std::byte* allocated) {
+        try {
+          call<&partition::release>(address_of(allocated));
+        } catch (const error&) {  // NOLINT(bugprone-empty-catch): once the system has ended, each rank frees its own
+        }
+      }};
 }
 
 void partition_ref::put(u64 to, const void* from, const strip& shape) {

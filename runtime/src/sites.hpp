@@ -20,11 +20,14 @@ class sites {
     arguments.reserve(size());
     for (u32 rank = 0; rank < size(); ++rank) arguments.push_back(arguments_for(rank));
     const auto start = [&](u32 rank) {
-      return std::apply([&](const auto&... each) { return notes_->start<Function>(rank, 0, each...); }, arguments[rank]);
+      return std::apply([&](const auto&... each) { return notes_->start<Function>(rank, 0, each...); },
+                        arguments[rank]);
     };
     std::vector<decltype(start(0))> pending;
     for (u32 rank = 1; rank < size(); ++rank) pending.push_back(start(rank));
-    const auto own = [&] { return std::apply([&](const auto&... each) { return (here_.*Function)(each...); }, arguments[0]); };
+    const auto own = [&] {
+      return std::apply([&](const auto&... each) { return (here_.*Function)(each...); }, arguments[0]);
+    };
     if constexpr (std::is_void_v<typename procedure<Function>::result>) {
       own();
       for (auto& each : pending) each(timeout);

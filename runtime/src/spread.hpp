@@ -36,7 +36,8 @@ struct chosen_places {
 /// Remembers where the last small groups went, so that the next ones go elsewhere.
 class spreader {
  public:
-  explicit spreader(const layout& plan) : plan_(plan), next_worker_(plan.partitions()), is_drained_(plan.partitions()) {}
+  explicit spreader(const layout& plan)
+      : plan_(plan), next_worker_(plan.partitions()), is_drained_(plan.partitions()) {}
 
   [[nodiscard]] spread place(u32 count, const chosen_places& chosen);
   /// For bundles that exist: their partitions, if the placement is blocked, and then their workers.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <boost/core/demangle.hpp>
-
 #include <mailwarp/runtime/statistics.hpp>
 
 #include "device.hpp"

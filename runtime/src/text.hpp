@@ -14,7 +14,9 @@ namespace mailwarp::detail {
 /// "1.5 GiB".
 [[nodiscard]] std::string size_text(double bytes);
 
-[[nodiscard]] inline double seconds_in(std::chrono::nanoseconds span) { return std::chrono::duration<double>(span).count(); }
+[[nodiscard]] inline double seconds_in(std::chrono::nanoseconds span) {
+  return std::chrono::duration<double>(span).count();
+}
 
 template <class... Arguments>
 [[nodiscard]] error make_error(errc code, fmt::format_string<Arguments...> text, Arguments&&... arguments) {

@@ -93,7 +93,8 @@ bool timeline::post_waiting() {
 
 void timeline::between_steps(const std::function<void()>& change) {
   const std::scoped_lock lock(mutex_);
-  if (is_mid_window_) reject("the wall-clock limit has stopped the simulation within a window; run on before moving actors");
+  if (is_mid_window_)
+    reject("the wall-clock limit has stopped the simulation within a window; run on before moving actors");
   change();
 }
 
@@ -115,15 +116,17 @@ void timeline::make_proposed_moves() {
 
 void timeline::halt_grants(bool halts) {
   if (std::exchange(halts_, halts) == halts) return;
-  for (const partition_ref& each : system_.partitions) each.paused([&](standing_orders& orders) { orders.halts = halts; });
+  for (const partition_ref& each : system_.partitions)
+    each.paused([&](standing_orders& orders) { orders.halts = halts; });
 }
 
 void timeline::grant_windows(ticks until, bool follows_mail) {
   halt_grants(false);
   system_.actors.list_undrained(granted_);
-  const grant windows = system_.partitions.size() == 1
-                            ? grant{next_, until, follows_mail ? system_.here.partitions()[0].words_sent_here() : 0, true}
-                            : grant{next_, window_end(next_, lookahead_, until), 0, false};
+  const grant windows =
+      system_.partitions.size() == 1
+          ? grant{next_, until, follows_mail ? system_.here.partitions()[0].words_sent_here() : 0, true}
+          : grant{next_, window_end(next_, lookahead_, until), 0, false};
   for (const u32 index : granted_) system_.partitions[index].call<&partition::grant_windows>(windows);
 }
 

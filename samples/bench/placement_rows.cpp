@@ -37,7 +37,8 @@ result time_routed_hop(settings common) {
   constexpr tokens::job work{1, 1, 2000};
   common.system.partitions = 2;
   mw::system<roamer> sys(common.system);
-  const auto pair = sys.spawn_group(std::array{roamer{.first = 1}, roamer{.first = 0}}, {.where = mw::placement::cyclic()});
+  const auto pair =
+      sys.spawn_group(std::array{roamer{.first = 1}, roamer{.first = 0}}, {.where = mw::placement::cyclic()});
   result row = rate_of(repeat([&] {
     const u64 before = sys.reduce(pair, u64{0}, &roamer::sum);
     report run = run_until_idle(sys, [&] { sys.send(pair[0], work.first(0, fold_seed(common.seed))); });
@@ -97,7 +98,8 @@ result rate_after_a_second(const tokens::job& work, u32 actors, const settings& 
 }
 
 result time_rebalance(const settings& common) {
-  const tokens::job work = uses_gpu(common) ? tokens::job{1U << 17, 1U << 19, 1024} : tokens::job{1U << 17, 1U << 16, 64};
+  const tokens::job work =
+      uses_gpu(common) ? tokens::job{1U << 17, 1U << 19, 1024} : tokens::job{1U << 17, 1U << 16, 64};
   const result even = rate_after_a_second(work, work.actors, common);
   result row = rate_after_a_second(work, 8 * work.actors, common);
   row.baseline = even.value;

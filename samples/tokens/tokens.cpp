@@ -89,7 +89,8 @@ std::vector<report> run_repeatedly(const job& work, const settings& common, u32 
       sys.send(sowers[0], sow{0, work.hops == 0 ? 0 : work.tokens});
       in_flight = migrate(sys, nodes, work.migrations, fold_seed(common.seed));
     });
-    if (work.migrations != 0) result.figures = {{"migrations", u64{work.migrations}}, {"with_tokens_in_flight", in_flight}};
+    if (work.migrations != 0)
+      result.figures = {{"migrations", u64{work.migrations}}, {"with_tokens_in_flight", in_flight}};
     u64 calls = 0;
     for (const sower& each : sys.read(sowers)) calls += each.calls;
     // Both only grow, so a run's share is the difference.

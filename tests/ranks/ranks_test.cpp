@@ -119,7 +119,8 @@ void lose_rank(u32 victim, int signal, std::string_view moment) {
     if (moment == "traffic") sys.wait_idle();
     strike_at("shutdown");
   });
-  const bool is_right = moment == "shutdown" ? text == "no error" : text.starts_with("rank " + std::to_string(victim) + " has died");
+  const bool is_right =
+      moment == "shutdown" ? text == "no error" : text.starts_with("rank " + std::to_string(victim) + " has died");
   const bool is_prompt = std::chrono::steady_clock::now() - start < 5 * patience;
   static_cast<void>(std::printf("survivor %s: %s\n", is_right && is_prompt ? "is right" : "is WRONG", text.c_str()));
   static_cast<void>(std::fflush(stdout));

@@ -105,7 +105,7 @@ MAILWARP_INLINE word fresh_tally(u32 workers) { return word_from((1U << word::la
 
 /// In the partition's own memory.
 struct clock_counters {
-  alignas(128) word window{};  ///< Its number, and its end as the body.
+  alignas(128) word window{};      ///< Its number, and its end as the body.
   alignas(128) word tallies[2]{};  ///< By the window's parity.
   alignas(128) clock_books books;
   alignas(128) pool_counters pool;

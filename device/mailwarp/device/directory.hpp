@@ -37,12 +37,16 @@ struct bundling {
   u32 split_grains = 0;  ///< A bit for each.
 
   [[nodiscard]] MAILWARP_INLINE bool is_split(u32 grain) const { return (split_grains >> grain & 1) != 0; }
-  [[nodiscard]] MAILWARP_INLINE u32 shift(u32 grain) const { return bundle_shift(grain) - (is_split(grain) ? split_shift : 0); }
+  [[nodiscard]] MAILWARP_INLINE u32 shift(u32 grain) const {
+    return bundle_shift(grain) - (is_split(grain) ? split_shift : 0);
+  }
   [[nodiscard]] MAILWARP_INLINE u32 size(u32 id) const { return 1U << shift(grain_of(id)); }
   [[nodiscard]] MAILWARP_INLINE u32 bundle(u32 id) const { return id - id % size(id); }
   // Among those of its grain.
   [[nodiscard]] MAILWARP_INLINE u32 number(u32 id) const { return id % ids_per_grain >> shift(grain_of(id)); }
-  [[nodiscard]] MAILWARP_INLINE u32 extent(u32 id) const { return id % ids_per_grain >> extent_shift(shift(grain_of(id))); }
+  [[nodiscard]] MAILWARP_INLINE u32 extent(u32 id) const {
+    return id % ids_per_grain >> extent_shift(shift(grain_of(id)));
+  }
   [[nodiscard]] MAILWARP_INLINE u32 nth(u32 grain, std::size_t number) const {
     return grain << grain_shift | static_cast<u32>(number) << shift(grain);
   }
@@ -119,7 +123,8 @@ struct directory {
   [[nodiscard]] MAILWARP_INLINE u64 record_of(u32 id) const {
     const record_array storage = storage_of(id);
     const u32 place = grain_of(id) == 0 ? load_constant(places + id) : id % (1U << shift_of(id));
-    if (grain_of(id) == 0 && place == astray) return load_constant(strays + storage.records + id % (1U << least_extent_shift));
+    if (grain_of(id) == 0 && place == astray)
+      return load_constant(strays + storage.records + id % (1U << least_extent_shift));
     return storage.records + u64{place} * storage.stride;
   }
 

@@ -105,7 +105,8 @@ class event_worker : worker_base<Team> {
     ++space_.books.rounds;
     owe(arrears::unfiled, !written);
     constexpr u32 little_mail = 512;  // After that, there is likely to be no more.
-    if (space_.books.arrears == 0 && words <= little_mail) rest();
+    if (space_.books.arrears == 0 && words <= little_mail)
+      rest();
     else if (space_.books.arrears == arrears::in_window) {
       dealer(at_).choose_next_task();
       report_if_done();

@@ -109,7 +109,8 @@ MAILWARP_INLINE u32 take_spilled(const station<Team>& at, u32 begin) {
 /// of its words, and returns their number. The leader learns in `space.received` how much of the inbox
 /// that used up. Ends in a barrier.
 template <class Team, class Visit>
-MAILWARP_INLINE u32 expand_bundles(const station<Team>& at, const round_plan& plan, Visit visit, u32 most_bundles = ~0U) {
+MAILWARP_INLINE u32 expand_bundles(const station<Team>& at, const round_plan& plan, Visit visit,
+                                   u32 most_bundles = ~0U) {
   constexpr u32 most_staged = 128;
   auto& space = at.space;
   word* const staged = space.slots + Team::space_type::batch;
@@ -127,7 +128,8 @@ MAILWARP_INLINE u32 expand_bundles(const station<Team>& at, const round_plan& pl
   MAILWARP_NO_UNROLL
   for (; (bundles + 1) * length <= words && (bundles << shift) * length < most && bundles < most_bundles; ++bundles) {
     const word& next = staged[bundles * length];
-    if (!is_marked(next) || length_of(next) != length || grain_of(target_of(next)) != grain_of(target_of(staged[0]))) break;
+    if (!is_marked(next) || length_of(next) != length || grain_of(target_of(next)) != grain_of(target_of(staged[0])))
+      break;
   }
   const u32 copies = lesser((bundles << shift) - done, most / length);
   at.team.for_each(copies * length, [&](u32 i) {

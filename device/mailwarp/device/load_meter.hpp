@@ -42,7 +42,8 @@ class load_meter {
     if (at_.home.survey.loads == nullptr) return;
     MAILWARP_NO_UNROLL
     for (u32 k = 0; k < meter.samples; ++k)
-      at_.home.survey.add(static_cast<u32>(at_.home.survey.sample(at_.index, k)), u64{work / meter.samples} * meter.weight);
+      at_.home.survey.add(static_cast<u32>(at_.home.survey.sample(at_.index, k)),
+                          u64{work / meter.samples} * meter.weight);
   }
 
  private:

@@ -162,8 +162,9 @@ class mover : worker_base<Team> {
     inbox& source = racks(at_).source();
     const page_source from{place.slots()};
     const u32 count = lesser(at_.home.batch_words, at_.home.pool.page_words - place.slot);
-    const receipt got = at_.home.moving.splitting.split_grains != 0 ? receive<stop_at::bundles>(at_.team, from, space_.slots, count, 0)
-   : receive<stop_at::luggage>(at_.team, from, space_.slots, count, 0);
+    const receipt got = at_.home.moving.splitting.split_grains != 0
+                            ? receive<stop_at::bundles>(at_.team, from, space_.slots, count, 0)
+                            : receive<stop_at::luggage>(at_.team, from, space_.slots, count, 0);
     if (got.words != 0) {
       if (!park(got.words)) return false;
       if (at_.team.leads()) take_from_source(got.words);
@@ -177,7 +178,8 @@ class mover : worker_base<Team> {
       const bool has_luggage = is_luggage(space_.slots[0]);
       if (words != 0 && !has_luggage) park_for_parts();
       at_.team.sync();
-      if (words != 0 && at_.team.leads()) take_from_source(has_luggage ? unpack_front(words) : length_of(space_.slots[0]));
+      if (words != 0 && at_.team.leads())
+        take_from_source(has_luggage ? unpack_front(words) : length_of(space_.slots[0]));
     } else {
       return at_.team.leads() && rest();
     }
@@ -227,7 +229,8 @@ class mover : worker_base<Team> {
   [[nodiscard]] MAILWARP_INLINE u32 unpack_front(u32 words) const {
     u32 done = 0;
     for (; done < words && is_luggage(space_.slots[done]); done += length_of(space_.slots[done]))
-      space_.books.next_due = lesser(space_.books.next_due, unpack(at_.home, at_.index, space_.slots + done, mine_.began));
+      space_.books.next_due =
+          lesser(space_.books.next_due, unpack(at_.home, at_.index, space_.slots + done, mine_.began));
     return done;
   }
 

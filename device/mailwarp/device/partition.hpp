@@ -190,7 +190,7 @@ struct departure {
 
 struct moving_view {
   move_phase phase;
-  u32 phases;  ///< How many have begun.
+  u32 phases;          ///< How many have begun.
   bundling splitting;  ///< The grains that are about to be split.
   u32 departure_count;
   const departure* departures;
@@ -198,8 +198,8 @@ struct moving_view {
 
 /// What a mover keeps from one launch to the next.
 struct mover_books {
-  u64 parked;      ///< Words, in this phase.
-  u64 began;       ///< The time at which this phase did.
+  u64 parked;  ///< Words, in this phase.
+  u64 began;   ///< The time at which this phase did.
   u32 phases;
   u32 pages_read;  ///< Of the spill, before the parked words.
 };

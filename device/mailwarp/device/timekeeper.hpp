@@ -92,7 +92,7 @@ class timekeeper {
     clock_signals& signals = *clock_.signals;
     has_ended_step_ = books_.current.ends_step;
     if (has_ended_step_) tell_to_leave(home_);  // First, since the next step waits for them.
-    forward_shortage(home_);  // Or the step would seem to have gone well.
+    forward_shortage(home_);                    // Or the step would seem to have gone well.
     system_wide(signals.next).store(next, memory_order_relaxed);
     system_wide(signals.reached).store(books_.end, memory_order_relaxed);
     system_wide(signals.windows).store(books_.windows, memory_order_relaxed);

@@ -44,7 +44,7 @@ class core {
   /// Returns false if that takes longer than `timeout`.
   [[nodiscard]] bool wait_idle(duration timeout) const;
 
- /// Moves all actors out of a partition, and frees their memory there. It gets no more unless a placement names it.
+  /// Moves all actors out of a partition, and frees their memory there. It gets no more unless a placement names it.
   void drain(u32 partition);
 
  protected:

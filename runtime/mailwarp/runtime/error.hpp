@@ -18,7 +18,7 @@ enum class errc : u8 {
   stopped,          ///< The actor had stopped.
   limit,            ///< Queued mail, or what handlers have spawned, has outgrown its memory.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
-  rank_lost,  ///< Another rank has died, hangs, or has not started.
+  rank_lost,        ///< Another rank has died, hangs, or has not started.
   destroyed,
 };
 

@@ -30,13 +30,13 @@ enum class transit : u8 { exported, copied, arrived };
 
 /// Knobs with which tests reach rare paths. Zero means the usual value.
 struct test_options {
-  u64 seed = 1;              ///< Of the shuffled back end.
-  u32 page_words = 0;        ///< A power of two, at least 32.
-  u32 spare_pages = 0;       ///< In the first pool, beyond one per inbox.
-  u32 ring_words = 0;        ///< Of each link; a power of two, at least 64.
-  duration slice{};          ///< The longest that a kernel stays.
-  duration idle_spell{};     ///< How long a kernel stays without work.
-  u32 actors_for_racks = 0;  ///< From this many for each worker, deep backlogs are sorted by id.
+  u64 seed = 1;                 ///< Of the shuffled back end.
+  u32 page_words = 0;           ///< A power of two, at least 32.
+  u32 spare_pages = 0;          ///< In the first pool, beyond one per inbox.
+  u32 ring_words = 0;           ///< Of each link; a power of two, at least 64.
+  duration slice{};             ///< The longest that a kernel stays.
+  duration idle_spell{};        ///< How long a kernel stays without work.
+  u32 actors_for_racks = 0;     ///< From this many for each worker, deep backlogs are sorted by id.
   duration balance_interval{};  ///< Between looks at the workers' loads.
   double first_speed = 0;       ///< Partition 0 counts as this many times as fast as it is.
   bool drop_peer_copies = false;
@@ -55,7 +55,7 @@ struct options {
   duration stuck_after = std::chrono::seconds(30);  ///< When a handler that has not returned becomes an error.
   u32 spare_sms = 0;            ///< On each card, the kernel leaves this many SMs to the application.
   std::size_t spare_bytes = 0;  ///< On each card, the system takes no memory that would leave less than this free.
-  bool rebalance = true;  ///< Whether the runtime moves actors off workers that are much busier than the rest.
+  bool rebalance = true;        ///< Whether the runtime moves actors off workers that are much busier than the rest.
   std::optional<cluster> ranks = {};  ///< By default `cluster::launched()`. Rank 0's other options hold for all.
   test_options testing = {};
 };

@@ -47,7 +47,7 @@ struct statistics {
   u64 stopped = 0;
   u64 faults = 0;
   u64 windows = 0;  ///< Of virtual time.
-  u64 moves = 0;  ///< Of bundles, for any reason.
+  u64 moves = 0;    ///< Of bundles, for any reason.
   u64 rebalances = 0;
   std::vector<partition_statistics> partitions;
   std::vector<route_statistics> routes;

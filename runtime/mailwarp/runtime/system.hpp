@@ -22,9 +22,16 @@ template <class Program, class A, class... Messages>
 actor_type describe_type(messages<Messages...> /*handled*/) {
   u64 sizes = 0;
   ((sizes = sizes * 509 + sizeof(Messages)), ...);
-  return {typeid(A), {typeid(Messages)...}, Program::template first_handler<A>, sizeof(A), record_bytes<Program, A>,
-          control_offset<A>, control_bytes<A>, identity_offset<A>,
-          has_feature<A, life_cycle> ? 1 + index_in<A, typename Program::spawnable> : 0, sizes};
+  return {typeid(A),
+          {typeid(Messages)...},
+          Program::template first_handler<A>,
+          sizeof(A),
+          record_bytes<Program, A>,
+          control_offset<A>,
+          control_bytes<A>,
+          identity_offset<A>,
+          has_feature<A, life_cycle> ? 1 + index_in<A, typename Program::spawnable> : 0,
+          sizes};
 }
 
 template <class Program, class... All>
@@ -41,7 +48,8 @@ program_table make_table(messages<All...> /*types*/, const std::optional<clock_o
 
 template <class Program>
 inline const bool is_registered = register_program([] {
-  return make_table<Program>(typename Program::actors{}, Program::has_clock ? std::optional(clock_options{}) : std::nullopt);
+  return make_table<Program>(typename Program::actors{},
+                             Program::has_clock ? std::optional(clock_options{}) : std::nullopt);
 });
 
 template <class Program>
@@ -60,8 +68,7 @@ inline namespace MAILWARP_SYSTEM_NAMESPACE {
 template <class... Actors>
 class system final : public runtime {
  public:
-  explicit system(const options& settings = {})
-      : runtime(detail::table_for<program>(std::nullopt), settings) {
+  explicit system(const options& settings = {}) : runtime(detail::table_for<program>(std::nullopt), settings) {
     start(typename program::singletons{});
   }
 

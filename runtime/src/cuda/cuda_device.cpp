@@ -45,17 +45,25 @@ class stream_copier final : public copier {
   std::size_t started_ = 0;
 };
 
-/// Each seat keeps one fabric between systems. None is destroyed at exit, when CUDA may have gone.
-std::unique_ptr<fabric> trade_spare_fabric(int card, u32 partition, std::unique_ptr<fabric> given) {
+/// The right to use NCCL on a card, where two communicators must not work at once. Its fabric outlasts a system.
+struct fabric_berth {
+  std::atomic<bool> is_taken = false;
+  u32 partition = 0;
+  std::unique_ptr<fabric> moored;
+};
+
+/// None is destroyed at exit, when CUDA may have gone.
+fabric_berth& berth_of(int card) {
   static std::mutex mutex;
-  static auto* const spares = new std::map<std::pair<int, u32>, std::unique_ptr<fabric>>;
+  static auto* const berths = new std::map<int, fabric_berth>;
   const std::scoped_lock lock(mutex);
-  return std::exchange((*spares)[{card, partition}], std::move(given));
+  return (*berths)[card];
 }
 
 class cuda_device final : public device {
  public:
-  cuda_device(device_traits traits, const void* kernel, const seat& place, const card_share& share, std::size_t spare_bytes)
+  cuda_device(device_traits traits, const void* kernel, const seat& place, const card_share& share,
+              std::size_t spare_bytes)
       : device(std::move(traits)),
         kernel_(kernel),
         card_(static_cast<int>(place.card)),
@@ -142,32 +150,38 @@ class cuda_device final : public device {
   [[nodiscard]] std::vector<std::byte> new_fabric_key() const override { return new_nccl_key(); }
 
   fabric_history reserve_spare_fabric() override {
-    fabric_ = trade_spare_fabric(card_, partition_, nullptr);
-    return fabric_ ? fabric_->history() : fabric_history{};
+    fabric_berth& berth = berth_of(card_);
+    if (berth.is_taken.exchange(true)) return {.is_taken = true};
+    berth_ = &berth;
+    if (std::exchange(berth.partition, partition_) != partition_) berth.moored.reset();
+    return berth.moored ? berth.moored->history() : fabric_history{};
   }
 
   void join_fabric(std::span<const std::byte> key, u32 partitions, duration timeout) override {
     if (key.empty()) return;
-    fabric_.reset();
-    fabric_ = join_nccl(key, card_, partition_, partitions, timeout);
+    berth_->moored.reset();
+    berth_->moored = join_nccl(key, card_, partition_, partitions, timeout);
   }
 
-  [[nodiscard]] fabric* to_ranks() const override { return fabric_.get(); }
+  [[nodiscard]] fabric* to_ranks() const override { return berth_->moored.get(); }
 
   void leave_fabric() noexcept override {
+    if (berth_ == nullptr) return;
     try {
-      if (fabric_ && fabric_->finished()) fabric_ = trade_spare_fabric(card_, partition_, std::move(fabric_));
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): a broken one is not kept
+      if (berth_->moored && !berth_->moored->finished()) berth_->moored.reset();
+    } catch (const error&) {
+      berth_->moored.reset();
     }
-    fabric_.reset();
+    std::exchange(berth_, nullptr)->is_taken = false;
   }
 
   void launch(const partition_view& view) override {
     const on_card scope(card_);
     partition_view argument = view;
     void* arguments[] = {&argument};
-    require(cudaLaunchCooperativeKernel(view.moving.phase == move_phase::none ? kernel_ : mover_kernel(), dim3(view.warden() + 1), dim3(block_threads), arguments,
-                                        traits().space_bytes, launches_.get()),
+    require(cudaLaunchCooperativeKernel(view.moving.phase == move_phase::none ? kernel_ : mover_kernel(),
+                                        dim3(view.warden() + 1), dim3(block_threads), arguments, traits().space_bytes,
+                                        launches_.get()),
             "launch the kernel");
   }
 
@@ -211,7 +225,7 @@ class cuda_device final : public device {
   std::size_t spare_bytes_;
   stream launches_;
   stream copies_;
-  std::unique_ptr<fabric> fabric_;
+  fabric_berth* berth_ = nullptr;
 };
 
 std::vector<std::string> list_cards() {

@@ -33,7 +33,8 @@ std::string name_of_card(int card, const cudaDeviceProp& properties) {
 template <class Function, class... Arguments>
 bool driver_does(const char* name, Arguments... arguments) {
   void* entry = nullptr;
-  const bool is_there = cudaGetDriverEntryPointByVersion(name, &entry, CUDART_VERSION, cudaEnableDefault) == cudaSuccess;
+  const bool is_there =
+      cudaGetDriverEntryPointByVersion(name, &entry, CUDART_VERSION, cudaEnableDefault) == cudaSuccess;
   cudaGetLastError();
   return is_there && entry != nullptr && reinterpret_cast<Function*>(entry)(arguments...) == CUDA_SUCCESS;
 }
@@ -90,7 +91,8 @@ u32 load_kernel(const void* kernel, u32 capability) {
 
 std::string identify_card(int card) {
   const cudaDeviceProp properties = properties_of(card);
-  if (const int capability = properties.major * 10 + properties.minor; capability < 75 || properties.cooperativeLaunch == 0) {
+  if (const int capability = properties.major * 10 + properties.minor;
+      capability < 75 || properties.cooperativeLaunch == 0) {
     throw make_error(errc::unavailable, "{} is sm_{}; mailwarp needs sm_75 or later, with cooperative launches",
                      name_of_card(card, properties), capability);
   }
@@ -99,12 +101,14 @@ std::string identify_card(int card) {
 
 card_share share_card(int card, u32 spare_sms) {
   const u32 sms = attribute_of(card, cudaDevAttrMultiProcessorCount);
-  if (spare_sms >= sms) reject("spare_sms is {}, and {} has only {} SMs", spare_sms, name_of_card(card, properties_of(card)), sms);
+  if (spare_sms >= sms)
+    reject("spare_sms is {}, and {} has only {} SMs", spare_sms, name_of_card(card, properties_of(card)), sms);
   const green_context part = spare_sms == 0 ? green_context{} : green_context_for(card, sms - spare_sms);
   return {part.handle != nullptr ? part.sms : sms - spare_sms, [card, part] {
             const on_card scope(card);
             cudaStream_t made = nullptr;
-            if (part.handle == nullptr || !MAILWARP_DRIVER_DOES(cuGreenCtxStreamCreate, &made, part.handle, unsigned{CU_STREAM_NON_BLOCKING}, 0))
+            if (part.handle == nullptr ||
+                !MAILWARP_DRIVER_DOES(cuGreenCtxStreamCreate, &made, part.handle, unsigned{CU_STREAM_NON_BLOCKING}, 0))
               require(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking), "create a stream");
             return made;
           }};
@@ -128,7 +132,8 @@ device_traits fit_kernels(const void* kernel, int card, u32 sharers, u32 sms) {
     need(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(traits.space_bytes)),
          "size shared memory");
     int fitting = 0;
-    need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, each, block_threads, traits.space_bytes), "size the grid");
+    need(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, each, block_threads, traits.space_bytes),
+         "size the grid");
     per_sm = std::min(per_sm, fitting);
   }
   const u32 blocks = static_cast<u32>(per_sm) * sms;

@@ -38,10 +38,12 @@ class nccl_fabric final : public fabric {
     config.minCTAs = 1;
     config.maxCTAs = nccl_sms;
     config.cgaClusterSize = 0;  // The spare SMs need not be neighbours.
-    require(ncclCommInitRankConfig(&communicator_, static_cast<int>(partitions), id, static_cast<int>(partition), &config),
-            "start");
+    require(
+        ncclCommInitRankConfig(&communicator_, static_cast<int>(partitions), id, static_cast<int>(partition), &config),
+        "start");
     await(timeout);
-    history_ = {std::hash<std::string_view>{}({static_cast<const char*>(id.internal), sizeof id.internal}), 0, partitions};
+    history_ = {std::hash<std::string_view>{}({static_cast<const char*>(id.internal), sizeof id.internal}), 0,
+                partitions};
     greet_all(partition, timeout);
   }
 
@@ -53,8 +55,9 @@ class nccl_fabric final : public fabric {
     ncclResult_t worst = ncclSuccess;
     for (const transfer& each : exchange) {
       const auto peer = static_cast<int>(each.peer);
-      const ncclResult_t result = each.sends ? ncclSend(each.data, each.bytes, ncclUint8, peer, communicator_, stream_.get())
-                                             : ncclRecv(each.data, each.bytes, ncclUint8, peer, communicator_, stream_.get());
+      const ncclResult_t result = each.sends
+                                      ? ncclSend(each.data, each.bytes, ncclUint8, peer, communicator_, stream_.get())
+                                      : ncclRecv(each.data, each.bytes, ncclUint8, peer, communicator_, stream_.get());
       if (result != ncclSuccess && result != ncclInProgress) worst = result;
     }
     require(ncclGroupEnd(), "start an exchange");

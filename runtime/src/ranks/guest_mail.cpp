@@ -38,7 +38,8 @@ std::vector<word> guest_mail::take(handle port, std::size_t most, duration timeo
   const std::shared_ptr<port_queue> queue = ports_.at(port.id);
   lock.unlock();
   std::vector<word> taken;
-  system_.await_mail(*queue, most, timeout, [&](std::span<const word> words) { taken.assign(words.begin(), words.end()); });
+  system_.await_mail(*queue, most, timeout,
+                     [&](std::span<const word> words) { taken.assign(words.begin(), words.end()); });
   return taken;
 }
 

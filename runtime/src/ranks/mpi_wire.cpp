@@ -44,7 +44,8 @@ bool is_complete(MPI_Request& request) {
 
 class mpi_wire final : public wire {
  public:
-  explicit mpi_wire(MPI_Comm given) : rank_(number_of(MPI_Comm_rank, given)), arriving_(number_of(MPI_Comm_size, given)) {
+  explicit mpi_wire(MPI_Comm given)
+      : rank_(number_of(MPI_Comm_rank, given)), arriving_(number_of(MPI_Comm_size, given)) {
     constexpr auto patience = std::chrono::minutes(2);
     MPI_Request copying = MPI_REQUEST_NULL;
     require(MPI_Comm_idup(given, &ranks_, &copying), "copy the communicator");
@@ -52,8 +53,9 @@ class mpi_wire final : public wire {
     for (backoff waiting(nap); !is_complete(copying); waiting.pause()) {
       if (clock::now() < deadline) continue;
       is_abandoned = true;
-      throw error(errc::rank_lost, "not all ranks have joined after two minutes; for a system on this rank only, "
-                                   "set options::ranks to mw::cluster::alone()");
+      throw error(errc::rank_lost,
+                  "not all ranks have joined after two minutes; for a system on this rank only, "
+                  "set options::ranks to mw::cluster::alone()");
     }
     require(MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN), "ask for its errors");
     require(MPI_Type_contiguous(note::unit, MPI_BYTE, &unit_), "make a type");

@@ -14,8 +14,8 @@ class outpost {
   /// If the types differ, rank 0 hears so and ends the system.
   [[nodiscard]] static std::shared_ptr<outpost> start(const std::shared_ptr<post_office>& office, note& announcement,
                                                       const program_table* program);
-  outpost(const std::shared_ptr<post_office>& office, u32 system, const program_table& program,
-          const options& settings, const std::string& refusal);
+  outpost(const std::shared_ptr<post_office>& office, u32 system, const program_table& program, const options& settings,
+          const std::string& refusal);
   outpost(const outpost&) = delete;
   outpost& operator=(const outpost&) = delete;
   ~outpost() { notes.close(); }

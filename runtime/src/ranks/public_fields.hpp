@@ -6,7 +6,9 @@
 
 namespace mailwarp {
 
-inline auto fields_of(route_statistics& self) { return std::tie(self.from, self.to, self.way, self.reason, self.bytes); }
+inline auto fields_of(route_statistics& self) {
+  return std::tie(self.from, self.to, self.way, self.reason, self.bytes);
+}
 
 inline auto fields_of(partition_statistics& self) {
   return std::tie(self.device, self.rank, self.workers, self.actors, self.messages, self.launches, self.actor_bytes,

@@ -41,8 +41,9 @@ program_match match_program(const signature& wanted, const program_table* own, u
     return {*own, fmt::format("ranks have different actor types: rank 0 has {}, and rank {} has {}", wanted.name, rank,
                               mine.name != wanted.name ? mine.name : "those names with other messages or sizes")};
   }
-  program_match found{{}, fmt::format("ranks have different actor types: the program of rank {} has no {} like rank 0's",
-                                      rank, wanted.name)};
+  program_match found{{},
+                      fmt::format("ranks have different actor types: the program of rank {} has no {} like rank 0's",
+                                  rank, wanted.name)};
   for (const auto make : known_programs()) {
     program_table candidate = make();
     if (signature_of(candidate) != wanted) continue;
