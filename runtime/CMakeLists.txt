@@ -26,6 +26,7 @@ add_library(mailwarp STATIC
   src/migration_records.cpp
   src/page_supply.cpp
   src/partition.cpp
+  src/partition_memory.cpp
   src/placement.cpp
   src/registry.cpp
   src/registry_places.cpp
@@ -45,14 +46,20 @@ add_library(mailwarp STATIC
   src/ranks/outpost.cpp
   src/ranks/post_office.cpp
   src/ranks/signature.cpp)
+# These files share most of their headers, so in batches they compile in half the time.
+set_target_properties(mailwarp PROPERTIES UNITY_BUILD ${MAILWARP_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+set_source_files_properties(src/cuda/cuda_device.cpp src/cuda/kernels.cpp src/cuda/nccl_fabric.cpp src/ranks/mpi_wire.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(mailwarp::mailwarp ALIAS mailwarp)
 mailwarp_own_target(mailwarp)
 
-target_include_directories(mailwarp PUBLIC ${PROJECT_SOURCE_DIR}/actors ${PROJECT_SOURCE_DIR}/device ${PROJECT_SOURCE_DIR}/runtime)
+foreach(folder actors device runtime)
+  target_include_directories(mailwarp PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}>)
+endforeach()
 target_compile_features(mailwarp PUBLIC cxx_std_20)
-target_link_libraries(mailwarp PUBLIC Threads::Threads PRIVATE Boost::headers fmt::fmt)
+target_link_libraries(mailwarp PUBLIC Threads::Threads PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt)
 # nvcc hides a handler's host-only calls when these headers count as a system's.
-set_target_properties(mailwarp PROPERTIES SYSTEM OFF POSITION_INDEPENDENT_CODE ON)
+set_target_properties(mailwarp PROPERTIES SYSTEM OFF EXPORT_NO_SYSTEM ON POSITION_INDEPENDENT_CODE ON)
 # Without contraction, a handler's floating-point arithmetic gives the same bits on both back ends.
 target_compile_options(mailwarp PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
@@ -60,11 +67,11 @@ target_compile_options(mailwarp PUBLIC
 
 if(MAILWARP_HAS_CUDA)
   target_sources(mailwarp PRIVATE src/cuda/cuda_device.cpp src/cuda/kernels.cpp src/cuda/mover_kernel.cu)
-  target_link_libraries(mailwarp PRIVATE CUDA::cudart_static)
+  target_link_libraries(mailwarp PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)
   if(MAILWARP_HAS_NCCL)
     target_sources(mailwarp PRIVATE src/cuda/nccl_fabric.cpp)
     target_include_directories(mailwarp SYSTEM PRIVATE ${MAILWARP_NCCL_INCLUDE})
-    target_link_libraries(mailwarp PRIVATE ${MAILWARP_NCCL_LIBRARY})
+    target_link_libraries(mailwarp PRIVATE $<BUILD_INTERFACE:${MAILWARP_NCCL_LIBRARY}>)
   else()
     target_sources(mailwarp PRIVATE src/cuda/no_nccl.cpp)
   endif()

@@ -110,6 +110,19 @@ TEST_CASE("a load that no move can help is left alone") {
   CHECK(sys->statistics().moves == 0);
 }
 
+TEST_CASE("slabs that rebalancing takes from a spawner come back, so its heap stays bounded") {
+  mw::options options = watchful_options(1, 2);
+  options.testing.balance_interval = 3ms;
+  const auto sys = make_lively_system(options);
+  const auto one = sys->spawn(parent<32>{}, {.pinned = true});
+  for (u32 turn = 0; sys->statistics().rebalances < 6; ++turn) {
+    REQUIRE(turn < 5000);
+    sys->send(one, churn{500, 140'000});  // A slab of one, in a page of its own.
+    sys->wait_idle();
+  }
+  CHECK(sys->statistics().partitions[0].heap_bytes <= 4 << 18);
+}
+
 TEST_CASE("a faster partition gets more of a group") {
   mw::options options = watchful_options(2, 2);
   options.testing.first_speed = 3;

@@ -80,14 +80,15 @@ TEST_CASE("rebalancing within a step changes no result") {
   constexpr u32 busy_actors = 12;
   for (const u32 partitions : {1U, 2U}) {
     mw::options options = watchful_options(partitions, 2);
+    options.ranks = mw::cluster::alone();  // Or the workers would spend most of a window waiting.
     const auto run = [&](const std::function<bool(u32 turn, mw::simulator&)>& is_done) {
-      const auto sim = make_simulation({.lookahead = 200}, options);
+      const auto sim = make_simulation({.lookahead = 2000}, options);
       const auto busy = sim->spawn_group(8 * busy_actors, clerk{.echoes = true}).slice(0, busy_actors);
       for (u32 turn = 0; !is_done(turn, *sim); ++turn) {
         REQUIRE(turn < 2000);
-        sim->send(busy, countdown{4000, 1});
+        sim->send(busy, countdown{10'000, 1});
         for (u32 i = 0; i < 10 * busy_actors; ++i)
-          sim->send(busy[i % busy_actors], errand{busy[i * 5 % busy_actors], 200 + u64{i} % 16 * 200, i + 1});
+          sim->send(busy[i % busy_actors], errand{busy[i * 5 % busy_actors], 2000 + u64{i} % 4 * 2000, i + 1});
         CHECK(sim->run());
       }
       return sim->read(busy);

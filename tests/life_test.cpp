@@ -59,7 +59,9 @@ TEST_CASE_TEMPLATE("children start with their state and zeroed memory, and a sta
 }
 
 TEST_CASE("endless spawning and stopping runs in bounded memory, past the last generation") {
-  const auto sys = make_lively_system(usual_options());
+  mw::options options = usual_options();
+  options.rebalance = false;  // Each worker that the parent came to would make a slab.
+  const auto sys = make_lively_system(options);
   const auto one = sys->spawn(parent<32>{});
   // Only one such child fits in a slab, so its slot wears out soon.
   sys->send(one, churn{20'000, 140'000});

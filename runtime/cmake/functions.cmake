@@ -1,13 +1,16 @@
 # mailwarp_system_sources(TARGET FILE...)
 # Adds files that name mw::system<...>. nvcc compiles them where mailwarp has its CUDA back end.
-function(mailwarp_system_sources target)
+macro(mailwarp_system_sources target)
   target_sources(${target} PRIVATE ${ARGN})
   if(MAILWARP_HAS_CUDA)
+    if(NOT CMAKE_CUDA_COMPILER_LOADED)  # In the caller's folder, which is why this is a macro.
+      enable_language(CUDA)
+    endif()
     set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CUDA)
   else()
     set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
   endif()
-endfunction()
+endmacro()
 
 # The warnings of mailwarp's own targets.
 function(mailwarp_own_target target)

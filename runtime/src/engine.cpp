@@ -133,7 +133,7 @@ void engine::drain(u32 partition) {
 
 void engine::rebalance(itinerary planned) {
   try {
-    rebalances_ += moves_.rebalance(std::move(planned)) ? 1 : 0;
+    moves_.rebalance(std::move(planned));
   } catch (const error& failure) {
     if (failure.code() != errc::out_of_memory) throw;
   }
@@ -178,7 +178,7 @@ mailwarp::statistics engine::statistics() {
   all.dead_letters += mail.dead_letters();
   all.faults = errors.faults();
   all.moves = moves_.bundles_moved();
-  all.rebalances = rebalances_;
+  all.rebalances = moves_.rebalances();
   for (const auto& routes : all_sites.call_all<&site::routes>())
     all.routes.insert(all.routes.end(), routes.begin(), routes.end());
   std::ranges::sort(all.routes, {}, [](const route_statistics& each) { return std::pair(each.from, each.to); });

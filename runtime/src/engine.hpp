@@ -106,7 +106,6 @@ class engine {
   migration moves_;
   std::map<u32, handle> singletons_;  // Constant once the system is open.
   std::atomic<u32> placements_ = 0;
-  std::atomic<u64> rebalances_ = 0;
   std::atomic<u64> events_when_busy_ = never;
   bool is_open_ = false;
   const std::unique_ptr<timeline> virtual_time_;  // Null outside a simulation.

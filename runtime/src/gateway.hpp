@@ -11,6 +11,7 @@ class gateway {
   gateway(const program_table& program, const options& settings);
 
   template <auto Function, class... Arguments>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): as the function that it calls
   auto call(const Arguments&... arguments) const {
     if constexpr (std::is_same_v<typename procedure<Function>::owner, engine>) {
       if (director) return (director.get()->*Function)(arguments...);

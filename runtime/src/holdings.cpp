@@ -20,7 +20,7 @@ directory holdings::upload(memory& to, bundling cut) {
   result.places = places.upload(to);
   result.strays = strays.upload(to);
   result.shared = shared.upload(to);
-  writes.apply(to);
+  writes.apply(records);
   return result;
 }
 

@@ -66,7 +66,7 @@ void migration::drain(u32 partition) {
   });
 }
 
-bool migration::rebalance(itinerary planned) {
+void migration::rebalance(itinerary planned) {
   const std::scoped_lock lock(actors_.mutex_);
   std::erase_if(planned, [&](const auto& each) {
     const tether limit = actors_.tether_of_clan(each.first);
@@ -82,8 +82,28 @@ bool migration::rebalance(itinerary planned) {
   }
   carry_out([] { return itinerary{}; }, splitting);
   const u64 before = bundles_moved_;
-  carry_out([&] { return planned; });
-  return bundles_moved_ != before;
+  carry_out([&] { return with_slabs_returned(planned); });
+  rebalances_ += bundles_moved_ != before ? 1 : 0;
+}
+
+/// A worker that gives a slab away makes another when it next spawns. Unless the first came back once it is empty,
+/// each rebalancing would add to the heap.
+itinerary migration::with_slabs_returned(itinerary planned) {
+  itinerary returning;
+  std::erase_if(lent_slabs_, [&](const auto& lent) {
+    const auto& [bundle, home] = lent;
+    if (actors_.tether_of_clan(bundle) != tether::none || actors_.spreader_.is_drained(home.partition)) return true;
+    const slab header = header_of(bundle);
+    const bool is_empty = static_cast<u32>(header.free) == header.count - header.retired;
+    if (is_empty) returning[bundle] = home;
+    return is_empty;
+  });
+  for (const auto& [bundle, to] : planned) {
+    if (actors_.is_dynamic(bundle) && slab_of(bundle) != 0 && !returning.contains(bundle))
+      lent_slabs_.emplace(bundle, actors_.place_locked(bundle));
+  }
+  returning.merge(planned);
+  return returning;
 }
 
 void migration::carry_out(const std::function<itinerary()>& choose, bundling splitting) {

@@ -1,6 +1,8 @@
 // The host's part in moving actors: what is to move, the phases of mover.hpp, and between them the records.
 #pragma once
 
+#include <mailwarp/device/heap.hpp>
+
 #include "registry.hpp"
 
 namespace mailwarp::detail {
@@ -17,12 +19,13 @@ class migration {
   void move(record_range members, chosen_places chosen);
   void drain(u32 partition);
   /// Its bundles are the smallest that there can be, and it splits others to make them.
-  /// Leaves out what the user has tethered or drained since it was planned. Returns whether anything has moved.
-  bool rebalance(itinerary planned);
+  /// Leaves out what the user has tethered or drained since it was planned.
+  void rebalance(itinerary planned);
 
   /// Odd while the partitions' idleness is only that of a phase.
   [[nodiscard]] u64 epoch() const { return epoch_; }
   [[nodiscard]] u64 bundles_moved() const { return bundles_moved_; }
+  [[nodiscard]] u64 rebalances() const { return rebalances_; }
 
  private:
   /// A bundle on its way.
@@ -36,13 +39,6 @@ class migration {
     u64 new_address = 0;
 
     [[nodiscard]] bool is_copied() const { return actors.count != 0 && from.partition != to.partition; }
-    /// Whether its records lie `bytes` after the other's, at both ends.
-    [[nodiscard]] bool continues(const transfer& other, std::size_t bytes) const {
-      return from.partition == other.from.partition && to.partition == other.to.partition &&
-             records.stride == other.records.stride && actors.control_offset == other.actors.control_offset &&
-             actors.control_bytes == other.actors.control_bytes && records.address == other.records.address + bytes &&
-             new_address == other.new_address + bytes;
-    }
   };
 
   /// `choose` runs while all partitions are paused. Grains are split after the bundles have moved.
@@ -51,6 +47,8 @@ class migration {
   [[nodiscard]] const std::vector<u64>& slabs_in(u32 partition);
   /// The address, or 0.
   [[nodiscard]] u64 slab_of(u32 bundle);
+  [[nodiscard]] slab header_of(u32 bundle);
+  [[nodiscard]] itinerary with_slabs_returned(itinerary planned);
   [[nodiscard]] bool exists(u32 bundle);
   void add_companions(itinerary& wanted);
   void describe_static(transfer& move) const;
@@ -58,6 +56,7 @@ class migration {
   void make_room();
   void copy_records();
   void copy_slab(const transfer& move);
+  [[nodiscard]] static u64 count_alive(const arena& home, std::span<const transfer* const> moves);
   void count_actors(const transfer& move, u64 alive);
   void update_directory();
   static void start_phase(std::span<standing_orders> orders, move_phase phase);
@@ -67,6 +66,8 @@ class migration {
   std::function<void()> settle_;
   std::atomic<u64> epoch_ = 0;
   std::atomic<u64> bundles_moved_ = 0;
+  std::atomic<u64> rebalances_ = 0;
+  itinerary lent_slabs_;     // Where those that rebalancing has moved came from.
   u32 bundles_brought_ = 0;  // Past the last bundle whose slab has changed partitions.
 
   // Of the move that is going on.

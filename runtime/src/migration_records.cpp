@@ -1,6 +1,4 @@
 // The records of the actors that move.
-#include <mailwarp/device/heap.hpp>
-
 #include "migration.hpp"
 
 namespace mailwarp::detail {
@@ -8,14 +6,36 @@ namespace {
 
 constexpr std::size_t bytes_at_once = std::size_t{1} << 24;
 
-void copy_between(memory& to, u64 new_address, memory& from, u64 address, std::size_t bytes) {
-  std::vector<std::byte> part(std::min(bytes, bytes_at_once));
-  for (std::size_t done = 0; done < bytes; done += part.size()) {
-    const strip shape{std::min(part.size(), bytes - done)};
-    from.get(part.data(), address + done, shape);
-    to.put(new_address + done, part.data(), shape);
+/// Copies between two partitions, a bounded amount at a time.
+class ferry {
+ public:
+  ferry(const arena& from, const arena& to) : from_(from), to_(to) {}
+
+  void add(u64 address, u64 new_address, std::size_t bytes) {
+    for (std::size_t done = 0, part = 0; done < bytes; done += part) {
+      if (bytes_ == bytes_at_once) cross();
+      part = std::min(bytes - done, bytes_at_once - bytes_);
+      sources_.push_back({address + done, {part}, nullptr});
+      targets_.push_back({new_address + done, {part}, nullptr});
+      bytes_ += part;
+    }
   }
-}
+
+  void cross() {
+    std::vector<std::byte> cargo(std::exchange(bytes_, 0));
+    for (std::size_t i = 0, used = 0; i < sources_.size(); used += sources_[i++].shape.width)
+      sources_[i].on_host = targets_[i].on_host = &cargo[used];
+    from_.get_all(std::exchange(sources_, {}));
+    to_.put_all(std::exchange(targets_, {}));
+  }
+
+ private:
+  const arena& from_;
+  const arena& to_;
+  std::vector<piece> sources_;
+  std::vector<piece> targets_;
+  std::size_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -25,14 +45,19 @@ const std::vector<u64>& migration::slabs_in(u32 partition) {
   if (!is_new) return entry->second;
   partition_ref& home = actors_.partitions_[partition];
   entry->second.resize(std::max(home.call<&partition::bundles_bound>(), bundles_brought_));
-  home.get(entry->second.data(), address_of(home.call<&partition::dynamic>().slabs),
-           {entry->second.size() * sizeof(u64)});
+  home.get(entry->second.data(), home.call<&partition::slab_table>(), {entry->second.size() * sizeof(u64)});
   return entry->second;
 }
 
 u64 migration::slab_of(u32 bundle) {
   const std::vector<u64>& table = slabs_in(actors_.partition_of(bundle));
   return bundle_of(bundle) < table.size() ? table[bundle_of(bundle)] : 0;
+}
+
+slab migration::header_of(u32 bundle) {
+  slab header{};
+  actors_.partitions_[actors_.partition_of(bundle)].get(&header, slab_of(bundle), {sizeof header});
+  return header;
 }
 
 void migration::describe_static(transfer& move) const {
@@ -49,8 +74,7 @@ void migration::describe_static(transfer& move) const {
 void migration::describe_dynamic(transfer& move) {
   move.slab_address = slab_of(move.bundle);
   if (move.slab_address == 0) return;
-  slab header{};
-  actors_.partitions_[move.from.partition].get(&header, move.slab_address, {sizeof header});
+  const slab header = header_of(move.bundle);
   if (header.first_id != move.bundle) return;
   const actor_type& type = actors_.names_.spawnable(header.kind);
   move.actors = {move.from.worker, move.bundle, header.count, type.control_offset, type.control_bytes, true};
@@ -72,23 +96,39 @@ void migration::make_room() {
 }
 
 void migration::copy_records() {
-  for (auto first = transfers_.begin(), end = first; first != transfers_.end(); first = end) {
-    ++end;
-    if (!first->is_copied()) continue;
-    if (first->actors.is_slab) {
-      copy_slab(*first);
-      continue;
-    }
-    record_run run = first->records;
-    for (; end != transfers_.end() && end->continues(*first, run.bytes); ++end) run.bytes += end->records.bytes;
-    memory& from = actors_.partitions_[first->from.partition];
-    copy_between(actors_.partitions_[first->to.partition], first->new_address, from, run.address, run.bytes);
-    std::vector<u32> lives(run.bytes / run.stride);
-    if (first->actors.control_bytes != 0)
-      from.get(lives.data(), run.address + first->actors.control_offset, {sizeof(u32), lives.size(), run.stride});
-    count_actors(*first,
-                 static_cast<u64>(std::ranges::count(lives, 0U, [](u32 life) { return life & control::stopped; })));
+  std::map<std::pair<u32, u32>, std::vector<const transfer*>> by_route;
+  for (const transfer& move : transfers_) {
+    if (!move.is_copied()) continue;
+    move.actors.is_slab ? copy_slab(move) : by_route[{move.from.partition, move.to.partition}].push_back(&move);
   }
+  for (const auto& [ends, moves] : by_route) {
+    const arena& from = actors_.holdings_[ends.first].records;
+    ferry crossing(from, actors_.holdings_[ends.second].records);
+    for (const transfer* const each : moves)
+      crossing.add(each->records.address, each->new_address, each->records.bytes);
+    crossing.cross();
+    count_actors(*moves[0], count_alive(from, moves));
+  }
+}
+
+u64 migration::count_alive(const arena& home, std::span<const transfer* const> moves) {
+  u64 all = 0;
+  u64 mortal = 0;
+  for (const transfer* const each : moves) {
+    all += each->actors.count;
+    mortal += each->actors.control_bytes != 0 ? each->actors.count : 0;
+  }
+  std::vector<u32> lives(mortal);
+  std::vector<piece> pieces;
+  for (std::size_t used = 0; const transfer* const each : moves) {
+    if (each->actors.control_bytes == 0) continue;
+    pieces.push_back({each->records.address + each->actors.control_offset,
+                      {sizeof(u32), each->actors.count, each->records.stride},
+                      reinterpret_cast<std::byte*>(&lives[used])});
+    used += each->actors.count;
+  }
+  home.get_all(std::move(pieces));
+  return all - static_cast<u64>(std::ranges::count_if(lives, [](u32 life) { return (life & control::stopped) != 0; }));
 }
 
 void migration::copy_slab(const transfer& move) {
@@ -120,7 +160,7 @@ void migration::update_directory() {
   for (const transfer& move : transfers_) {
     if (move.slab_address == 0 || move.from.partition == move.to.partition) continue;
     partition_ref& to = actors_.partitions_[move.to.partition];
-    const u64 entry = address_of(to.call<&partition::dynamic>().slabs) + u64{bundle_of(move.bundle)} * sizeof(u64);
+    const u64 entry = to.call<&partition::slab_table>() + u64{bundle_of(move.bundle)} * sizeof(u64);
     to.put(entry, &new_slabs.at({move.from.partition, move.slab_address}), {sizeof(u64)});
     bundles_brought_ = std::max(bundles_brought_, bundle_of(move.bundle) + 1);
   }

@@ -45,7 +45,8 @@ class partition {
 
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] device& hardware() const { return device_; }
-  [[nodiscard]] dynamic_view dynamic() const { return view_.dynamic; }
+  /// The address of `dynamic_view::slabs`.
+  [[nodiscard]] u64 slab_table() const { return address_of(static_cast<const void*>(view_.dynamic.slabs)); }
   [[nodiscard]] host_link& host() { return host_; }
   [[nodiscard]] doorbell& bell() { return bell_; }
 
@@ -110,7 +111,7 @@ class partition {
 
  private:
   template <class Work>
-  void guarded(Work work) noexcept;
+  void guarded(const Work& work) noexcept;
   void paused(const std::function<void()>& work);
   void watch_kernel();
   void stop_kernel();
@@ -173,7 +174,7 @@ class partition {
 
 template <>
 struct procedures_of<partition>
-    : procedure_list<service::partition, &partition::dynamic, &partition::dismiss, &partition::pause,
+    : procedure_list<service::partition, &partition::slab_table, &partition::dismiss, &partition::pause,
                      &partition::resume, &partition::begin_step, &partition::grant_windows, &partition::end_step,
                      &partition::report_clock, &partition::free_memory, &partition::allocate, &partition::release,
                      &partition::put, &partition::get, &partition::bundles_bound, &partition::shrink, &partition::audit,

@@ -1,6 +1,5 @@
 // The registry's checks of refs, and its reads and writes of actors' records.
 #include <mailwarp/device/heap.hpp>
-#include <ranges>
 
 #include "registry.hpp"
 #include "text.hpp"
@@ -55,8 +54,7 @@ void registry::visit_dynamic(handle actor, const std::function<void(memory&, u64
     u64 address = 0;
     slab owner{};
     control controls{};
-    fetch(address, static_cast<const void*>(home.call<&partition::dynamic>().slabs + bundle_of(actor.id)),
-          sizeof address);
+    fetch(address, pointer_to<u64>(home.call<&partition::slab_table>()) + bundle_of(actor.id), sizeof address);
     if (address != 0) fetch(owner, pointer_to<slab>(address), sizeof owner);
     const bool exists = actor.id - owner.first_id < owner.count;
     const u64 record = owner.address(actor.id % dynamic_bundle);
@@ -205,18 +203,22 @@ void registry::read(record_range records, std::size_t width, std::byte* into) {
 
   const std::size_t stride = holdings_[0].on_host(cut_).storage_of(records.first.id).stride;
   const std::vector<stretch> all = stretches_of(records);
-  std::vector<std::byte> together;
-  const auto fetch = [&](const stretch& each) {
-    const bool is_plain = each.members.size() == 1;
-    if (!is_plain) together.resize(each.count * width);
-    partitions_[each.partition].get(is_plain ? into + each.members[0].first * width : together.data(),
-                                    each.address + offset, {width, each.count, stride});
-    for (std::size_t i = 0, used = 0; !is_plain && i < each.members.size(); used += each.members[i++].size * width)
-      std::memcpy(into + each.members[i].first * width, &together[used], each.members[i].size * width);
-  };
+  std::vector<std::vector<piece>> pieces(plan_.partitions());
+  std::vector<std::pair<const stretch*, std::vector<std::byte>>> mingled;  // Those whose members are not neighbours.
+  for (const stretch& each : all) {
+    std::byte* const place =
+        each.members.size() == 1
+            ? into + each.members[0].first * width
+            : mingled.emplace_back(&each, std::vector<std::byte>(each.count * width)).second.data();
+    pieces[each.partition].push_back({each.address + offset, {width, each.count, stride}, place});
+  }
   for (u32 index = 0; index < plan_.partitions(); ++index) {
-    auto own = all | std::views::filter([&](const stretch& each) { return each.partition == index; });
-    if (!own.empty()) partitions_[index].paused([&](standing_orders&) { std::ranges::for_each(own, fetch); });
+    if (!pieces[index].empty())
+      partitions_[index].paused([&](standing_orders&) { holdings_[index].records.get_all(std::move(pieces[index])); });
+  }
+  for (const auto& [each, data] : mingled) {
+    for (std::size_t i = 0, used = 0; i < each->members.size(); used += each->members[i++].size * width)
+      std::memcpy(into + each->members[i].first * width, &data[used], each->members[i].size * width);
   }
 }
 

@@ -15,6 +15,7 @@ class sites {
   /// Calls it on all ranks at once, each with the arguments that `arguments_for(rank)` gives as a tuple.
   /// Returns the results by rank, if there are any.
   template <auto Function, class Arguments>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): as the function that it calls
   auto call_each(const Arguments& arguments_for, duration timeout = forever) const {
     std::vector<decltype(arguments_for(0U))> arguments;
     arguments.reserve(size());
@@ -39,6 +40,7 @@ class sites {
   }
 
   template <auto Function, class... Arguments>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): as the function that it calls
   auto call_all(const Arguments&... arguments) const {
     return call_each<Function>([&](u32) { return std::tie(arguments...); });
   }
@@ -57,6 +59,7 @@ class partition_ref final : public memory {
   [[nodiscard]] partition* here() const { return here_; }
 
   template <auto Function, class... Arguments>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): as the function that it calls
   auto call(const Arguments&... arguments) const {
     if (here_ != nullptr) return (here_->*Function)(arguments...);
     errors_.throw_if_failed();  // The other rank may have gone on to its next system.

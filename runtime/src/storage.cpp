@@ -7,10 +7,12 @@ std::byte* arena::take(std::size_t bytes, std::size_t alignment) {
   if (!has_room(bytes, alignment)) {
     const bool alone = bytes > chunk / 8;
     // A spare byte keeps records apart from the next allocation's, since one copy must not span two.
-    buffers_.push_back(device_.allocate(alone ? bytes + 1 : chunk));
+    buffer added = device_.allocate(alone ? bytes + 1 : chunk);
+    std::byte* const start = added.get();
+    buffers_[address_of(start)] = std::move(added);
     bytes_ += alone ? bytes : chunk;
-    if (alone) return buffers_.back().get();
-    next_ = buffers_.back().get();
+    if (alone) return start;
+    next_ = start;
     left_ = chunk;
   }
   auto* const taken = static_cast<std::byte*>(std::align(alignment, bytes, next_, left_));
@@ -20,15 +22,53 @@ std::byte* arena::take(std::size_t bytes, std::size_t alignment) {
 }
 
 void arena::untake(const std::byte* taken, std::size_t bytes) {
-  if (buffers_.back().get() != taken || next_ == taken + bytes) return;
-  buffers_.pop_back();
-  bytes_ -= bytes;
+  if (next_ != taken + bytes && buffers_.erase(address_of(taken)) != 0) bytes_ -= bytes;
 }
 
 void arena::release() {
   buffers_.clear();
   next_ = nullptr;
   left_ = bytes_ = 0;
+}
+
+void arena::for_each_cluster(std::span<piece> pieces, const std::function<void(std::span<const piece>)>& use) const {
+  constexpr u64 reach = 1 << 16;  // Copying this much takes as long as starting a copy.
+  constexpr u64 most = 1 << 24;
+  std::ranges::sort(pieces, {}, &piece::address);
+  for (auto first = pieces.begin(), end = first; first != pieces.end(); first = end) {
+    const auto next_buffer = buffers_.upper_bound(first->address);
+    const u64 limit = std::min(next_buffer != buffers_.end() ? next_buffer->first : never, first->address + most);
+    const auto joins = [&](const piece& last, const piece& next) {
+      return next.end() <= limit && next.end() - last.address <= reach && next.end() >= last.end();
+    };
+    for (++end; end != pieces.end() && joins(end[-1], *end);) ++end;
+    use({first, end});
+  }
+}
+
+void arena::get_all(std::vector<piece> pieces) const {
+  std::vector<std::byte> span;
+  for_each_cluster(pieces, [&](std::span<const piece> cluster) {
+    const u64 start = cluster[0].address;
+    if (cluster.size() == 1) return device_.get(cluster[0].on_host, start, cluster[0].shape);
+    span.resize(cluster.back().end() - start);
+    device_.get(span.data(), start, {span.size()});
+    for (const auto& [address, shape, on_host] : cluster)
+      copy_rows(on_host, &span[address - start], {shape.width, shape.count, shape.width, shape.stride});
+  });
+}
+
+void arena::put_all(std::vector<piece> pieces) const {
+  std::vector<std::byte> span;
+  for_each_cluster(pieces, [&](std::span<const piece> cluster) {
+    const u64 start = cluster[0].address;
+    if (cluster.size() == 1) return device_.put(start, cluster[0].on_host, cluster[0].shape);
+    span.resize(cluster.back().end() - start);
+    device_.get(span.data(), start, {span.size()});
+    for (const auto& [address, shape, on_host] : cluster)
+      copy_rows(&span[address - start], on_host, {shape.width, shape.count, shape.stride, shape.width});
+    device_.put(start, span.data(), {span.size()});
+  });
 }
 
 void pending_writes::add(u64 address, const std::byte* from, const rows& shape) {
@@ -51,9 +91,12 @@ void pending_writes::add(u64 address, const std::byte* from, const rows& shape) 
   bytes_ += size;
 }
 
-void pending_writes::apply(memory& to) {
-  for (const run& each : runs_)
-    to.put(each.address, each.data.data(), {each.width, each.data.size() / each.width, each.stride});
+void pending_writes::apply(const arena& to) {
+  std::vector<piece> pieces;
+  pieces.reserve(runs_.size());
+  for (run& each : runs_)
+    pieces.push_back({each.address, {each.width, each.data.size() / each.width, each.stride}, each.data.data()});
+  to.put_all(std::move(pieces));
   *this = {};
 }
 

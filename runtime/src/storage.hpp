@@ -2,12 +2,22 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
 #include "device.hpp"
 
 namespace mailwarp::detail {
+
+/// Fields in a partition, and their place on the host.
+struct piece {
+  u64 address;
+  strip shape;
+  std::byte* on_host;
+
+  [[nodiscard]] u64 end() const { return address + (shape.count - 1) * shape.stride + shape.width; }
+};
 
 /// Zeroed memory that is freed all at once. Small requests share one allocation.
 class arena {
@@ -34,9 +44,16 @@ class arena {
     return reinterpret_cast<T*>(copy);
   }
 
+  // Moves scatter a group's records. These take small pieces that lie close together in one copy.
+  void get_all(std::vector<piece> pieces) const;
+  void put_all(std::vector<piece> pieces) const;
+
  private:
+  /// Sorts the pieces, and calls `use` for each run of them that one copy can span.
+  void for_each_cluster(std::span<piece> pieces, const std::function<void(std::span<const piece>)>& use) const;
+
   memory& device_;
-  std::vector<buffer> buffers_;
+  std::map<u64, buffer> buffers_;  // By address.
   void* next_ = nullptr;
   std::size_t left_ = 0;
   std::size_t bytes_ = 0;
@@ -91,7 +108,7 @@ class pending_writes {
  public:
   /// `shape.to_stride` is the records' stride.
   void add(u64 address, const std::byte* from, const rows& shape);
-  void apply(memory& to);
+  void apply(const arena& to);
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:

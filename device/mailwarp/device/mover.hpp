@@ -235,7 +235,7 @@ class mover : worker_base<Team> {
   }
 
   /// After an empty look.
-  MAILWARP_INLINE bool rest() const {
+  [[nodiscard]] MAILWARP_INLINE bool rest() const {
     if (space_.books.source != 0) {
       racks(at_).next_source();
       return true;
