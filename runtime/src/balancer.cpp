@@ -42,7 +42,7 @@ void balancer::work() {
       if (!plan.empty()) apply_(std::move(plan));
       patience = std::max(patience, static_cast<u32>(time_per_pause * (clock::now() - start) / interval_));
       static_cast<void>(is_uneven());
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the system has ended, or has no memory to spare for this
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the system has ended, or has no memory to spare
     }
   }
 }
