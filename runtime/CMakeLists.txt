@@ -37,6 +37,7 @@ add_library(mailwarp STATIC
   src/sites.cpp
   src/spread.cpp
   src/storage.cpp
+  src/test_bench.cpp
   src/text.cpp
   src/timeline.cpp
   src/ranks/cluster.cpp

@@ -15,6 +15,7 @@ add_executable(tests
   scheduler_test.cpp
   simulation_test.cpp
   steps_test.cpp
+  test_system_test.cpp
   timer_test.cpp)
 mailwarp_system_sources(tests feature_systems.cpp simulations.cpp systems.cpp)
 target_include_directories(tests PRIVATE .)

@@ -87,6 +87,10 @@ void core::transfer(record_range records, std::size_t width, void* into, const v
       .actors.transfer(records, width, static_cast<std::byte*>(into), static_cast<const std::byte*>(from));
 }
 
+std::vector<pending_message> core::pending() const { return system_->director->bench->pending(); }
+bool core::deliver(std::optional<std::size_t> index) { return system_->director->bench->deliver(index); }
+void core::advance(u64 nanoseconds) { system_->director->bench->advance(nanoseconds); }
+
 void core::move(record_range members, const placement& where) {
   system_->call<&engine::move>(members, chosen_places(members.count, where, partitions()));
 }

@@ -24,6 +24,9 @@ class shift : shuffler {
   void add_station(u32 index) { posts_.push_back({.index = index}); }
 
   void enter(const partition_view& view) {
+    // In a test system the worker knows no bins, and so sends everything to the host.
+    worker_view_ = view;
+    for (shelf& each : worker_view_.actors.shelves) each.last_id = view.test_time != 0 ? 0 : each.last_id;
     for (post& each : posts_) {
       // A GPU's shared memory does not outlive a launch.
       if (!team_.in_order()) std::memset(static_cast<void*>(each.space.get()), 0xa5, sizeof *each.space);
@@ -62,7 +65,7 @@ class shift : shuffler {
   };
 
   station<host_team> station_of(post& each, const partition_view& view) {
-    return {team_, *each.space, view, each.index};
+    return {team_, *each.space, each.index < view.workers ? worker_view_ : view, each.index};
   }
 
   static bool step(post& each) {
@@ -82,6 +85,7 @@ class shift : shuffler {
 
   cpu_crew::worker_factory make_worker_;
   host_team team_;
+  partition_view worker_view_{};
   std::vector<post> posts_;
   bool on_duty_ = false;
 };

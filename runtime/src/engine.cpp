@@ -27,16 +27,14 @@ partition_refs refer_to_partitions(const layout& plan, site& here, exchange* not
 engine::engine(const program_table& program, const options& settings, const std::shared_ptr<post_office>& office)
     : notes(announce(office, program, settings, errors)),
       here(program, settings, errors, notes.get(), [this](chunk& batch) { mail.deliver(batch); }),
-      mail(here.names, errors, settings.log, program.features.clock.has_value()),
+      bench(program.features.is_stepped ? std::make_unique<test_bench>(*this, settings.testing.seed) : nullptr),
+      mail(here.names, errors, settings.log, program.features.clock.has_value(),
+           bench ? word_sink([this](std::span<const word> words) { bench->hold(words, false); }) : word_sink()),
       all_sites(here, notes.get()),
       founded(found(program, settings)),
       partitions(refer_to_partitions(plan(), here, notes.get(), errors)),
       actors(plan(), partitions, here.names),
-      moves_(actors, errors,
-             [this] {
-               wait([this] { return all_quiet(); }, forever, nullptr, false);
-               fetch_earlier_mail();
-             }),
+      moves_(actors, errors, [this] { settle(); }),
       virtual_time_(program.features.clock ? std::make_unique<timeline>(*this, *program.features.clock) : nullptr) {
   if (!settings.rebalance || plan().all_workers() == 1) return;
   balancer_.emplace(actors, errors, or_usual(settings.testing.balance_interval, 100ms), [this](itinerary planned) {

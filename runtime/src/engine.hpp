@@ -4,6 +4,7 @@
 #include "balancer.hpp"
 #include "founding.hpp"
 #include "ranks/guest_mail.hpp"
+#include "test_bench.hpp"
 #include "timeline.hpp"
 
 namespace mailwarp::detail {
@@ -69,18 +70,21 @@ class engine {
   bool await_reply(const reply_slot& slot, duration timeout);
   bool await_mail(port_queue& queue, std::size_t most, duration timeout, const word_sink& use);
 
-  // For the timeline.
+  // For the timeline and the test bench.
 
   [[nodiscard]] const layout& plan() const { return founded.plan; }
   void send(std::span<const word> words);
   /// Waits until `done()`, and then fetches the mail that was sent to the host before that.
   bool wait_and_drain(const std::function<bool()>& done, duration timeout);
   [[nodiscard]] bool is_idle();
+  /// Waits until the partitions are quiet, and fetches their mail. It leaves faults for others to throw.
+  void settle();
   void rebalance(itinerary planned);
 
   alarm errors;
   const std::unique_ptr<exchange> notes;  ///< Null in a single process.
   site here;
+  const std::unique_ptr<test_bench> bench;  ///< Null outside a test system.
   mailroom mail;
   guest_mail guests{*this};
   const sites all_sites;

@@ -12,6 +12,11 @@ u64 engine::schedule(const timing& when, std::size_t count) {
 }
 
 void engine::post(std::span<const word> words, const timing& when) {
+  for (std::size_t at = 0; bench && at < words.size(); at += length_of(words[at])) {
+    const std::span<const word> message = words.subspan(at, length_of(words[at]));
+    target_of(message[0]) >= port_ids ? bench->hold(message, true) : send(message);
+  }
+  if (bench) return;
   virtual_time_ ? virtual_time_->add(words, when) : send(words);
 }
 
@@ -133,6 +138,7 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
       if (now - busy_at > grace && !here.drain_host_mail(true) && !done()) {
         throw make_error(errc::unanswered, "the system is idle, and {} has not come; {}", awaited,
                          virtual_time_ ? "it comes when a step has passed its time"
+                         : bench       ? "in a test system it comes only in a step"
                                        : "to wait for another thread's work, give a timeout");
       }
     }
@@ -143,6 +149,11 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
 /// What was sent to the host before this moment fits in the lanes, so more turns would be for newer mail.
 void engine::fetch_earlier_mail() {
   for (u32 turn = 0; turn < outbound_lane::turns_to_empty(plan().page_words) && here.drain_host_mail(true);) ++turn;
+}
+
+void engine::settle() {
+  wait([this] { return all_quiet(); }, forever, nullptr, false);
+  fetch_earlier_mail();
 }
 
 bool engine::wait_and_drain(const std::function<bool()>& done, duration timeout) {
@@ -156,6 +167,7 @@ bool engine::wait_and_drain(const std::function<bool()>& done, duration timeout)
 
 bool engine::wait_idle(duration timeout) {
   if (virtual_time_) reject("a simulation's actors run only in a step: call run or run_until, not wait_idle");
+  if (bench) reject("a test system's actors run only in a step: call step or run, not wait_idle");
   return wait_and_drain([&] { return is_idle(); }, timeout);
 }
 

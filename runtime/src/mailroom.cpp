@@ -91,6 +91,8 @@ void mailroom::deliver(chunk& batch) {
     std::size_t taken = length;
     if (to.id == log_port) {
       write_log(log_, names_, codec<log_line>::decode(words.data()));
+    } else if (to.id >= port_ids && for_actors_) {
+      for_actors_(words.first(length));
     } else if (to.id == fault_port || to.id == 0 || to.id >= port_ids) {
       deliver_fault(words.data());
     } else if (to.id == bad_delay_port) {

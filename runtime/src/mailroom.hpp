@@ -51,8 +51,13 @@ class port_queue {
 
 class mailroom {
  public:
-  mailroom(const catalog& names, alarm& errors, log_sink log, bool has_clock)
-      : names_(names), errors_(errors), log_(std::move(log)), has_clock_(has_clock) {}
+  /// Only a test system's mail `for_actors` is meant to come here.
+  mailroom(const catalog& names, alarm& errors, log_sink log, bool has_clock, word_sink for_actors)
+      : names_(names),
+        errors_(errors),
+        log_(std::move(log)),
+        has_clock_(has_clock),
+        for_actors_(std::move(for_actors)) {}
 
   [[nodiscard]] std::shared_ptr<reply_slot> expect_reply();
   void forget_reply(u32 tag);
@@ -77,6 +82,7 @@ class mailroom {
   alarm& errors_;
   log_sink log_;
   bool has_clock_;
+  word_sink for_actors_;
   held_mail held_;
   std::atomic<u64> dead_letters_ = 0;
 

@@ -90,6 +90,17 @@ void partition::paused(const std::function<void()>& work) {
   errors_.throw_if_failed();
 }
 
+u64 partition::set_test_clock(u64 now) {
+  u64 due = never;
+  paused([&] {
+    const std::scoped_lock lock(mutex_);
+    view_.test_time = now + 1;
+    due = read_ledgers()[0].next_due;
+    if (due <= now) timer_due_ = clock::now();
+  });
+  return due;
+}
+
 void partition::grant_windows(const grant& windows) {
   clock_->give(windows);
   grant_ends_step_ = windows.ends_step;
@@ -129,8 +140,9 @@ void partition::watch_kernel() {
   const bool ended = system_wide(signals.ended).load(memory_order_acquire) == view_.launch;
   if (ended) {
     const u64 timer_in = system_wide(signals.timer_in).load(memory_order_relaxed);
-    timer_due_ = timer_in == never ? clock::time_point::max()
-                                   : clock::now() + duration(std::min<u64>(timer_in, duration(24h).count()));
+    timer_due_ = timer_in == never || view_.test_time != 0
+                     ? clock::time_point::max()
+                     : clock::now() + duration(std::min<u64>(timer_in, duration(24h).count()));
     running_ = false;
   }
   const u64 shortage = system_wide(signals.shortage).load(memory_order_relaxed);

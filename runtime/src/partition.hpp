@@ -87,6 +87,10 @@ class partition {
   /// Once the partition has ended a step, or is quiet after a grant.
   [[nodiscard]] clock_report report_clock() const { return {view_.clock.signals->next, view_.clock.signals->reached}; }
 
+  /// In a test system: sets the timers' clock, and has the kernel come for those that are due.
+  /// Returns a time before which none was due.
+  [[nodiscard]] u64 set_test_clock(u64 now);
+
   // Its memory, for rank 0.
   [[nodiscard]] std::size_t free_memory() const { return device_.free_memory(); }
   [[nodiscard]] u64 allocate(std::size_t bytes);

@@ -17,6 +17,7 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
   view.importers = plan.host_lanes + plan.exporters();
   view.exporters = plan.exporters();
   view.host_lanes = plan.host_lanes;
+  view.test_time = plan.features.is_stepped ? 1 : 0;
   view.outbox_words = std::min(traits.batch_words + block_threads, plan.page_words - 1);
   view.batch_words = std::min(traits.batch_words, view.outbox_words);
   view.slice_ns = nanoseconds(settings.testing.slice, traits.slice);

@@ -151,7 +151,7 @@ class context : public context_core<Program, Actor, Team> {
     if constexpr (Program::has_clock)
       return {out_.now()};
     else
-      return {lanes_.once([] { return now_ns(); })};
+      return {lanes_.once([&] { return this->partition().now(); })};
   }
 
   // In a simulation. There, all that the other functions send arrives after the lookahead.
@@ -303,7 +303,7 @@ class context : public context_core<Program, Actor, Team> {
     require_timers();
     mail.words[0] = readdressed(mail.words[0], receiver_in(mail.words[0]), out_.sender());
     return {lanes_.once([&] {
-      when.due = time_after(now_ns(), wait.nanoseconds);
+      when.due = time_after(this->partition().now(), wait.nanoseconds);
       Team::lower(out_.at().space.books.next_due, when.due);
       return own_timers::set(this->own_clock(), mail.words, when);
     })};

@@ -229,6 +229,15 @@ struct partition_view {
   survey_view survey;
   moving_view moving;
   mover_books* movers;
+  u64 test_time;  ///< One more than the time by a test system's clock, or 0 in other systems.
+
+  /// The time for timers.
+  [[nodiscard]] MAILWARP_INLINE u64 now() const {
+#ifndef __CUDA_ARCH__
+    if (test_time != 0) return test_time - 1;
+#endif
+    return now_ns();
+  }
 
   [[nodiscard]] MAILWARP_INLINE u32 host_bin() const { return workers + exporters; }
   [[nodiscard]] MAILWARP_INLINE u32 warden() const { return workers + importers + exporters; }

@@ -119,7 +119,7 @@ class worker : worker_base<Team> {
       space_.plan.arrears = static_cast<u16>(space_.books.arrears);
     }
     at_.team.sync();
-    const u64 now = now_ns();
+    const u64 now = at_.home.now();
     at_.team.for_each(timer_queues, [&](u32 queue) {
       Team::lower(space_.books.next_due, fire(at_.home.dynamic.timers[at_.index * timer_queues + queue], now,
                                               {at_.home, at_.index, {}, space_.has_spilled}));
@@ -224,7 +224,7 @@ class worker : worker_base<Team> {
 
   MAILWARP_INLINE void plan_round() const {
     if constexpr (Program::has_timers)
-      owe(arrears::timers_due, space_.books.next_due != never && now_ns() >= space_.books.next_due);
+      owe(arrears::timers_due, space_.books.next_due != never && at_.home.now() >= space_.books.next_due);
     const cursor place = space_.books.mail;
     const u32 count = lesser(lesser(space_.view.words(), space_.most), at_.home.pool.page_words - place.slot);
     space_.plan = {place.slots(),

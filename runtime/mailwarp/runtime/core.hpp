@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mailwarp/device/envelope.hpp>
+#include <mailwarp/runtime/pending_message.hpp>
 #include <mailwarp/runtime/program_table.hpp>
 #include <mailwarp/runtime/statistics.hpp>
 #include <span>
@@ -78,6 +79,11 @@ class core {
   void follow(cuda_stream stream);
   /// Copies either `into` or `from` a buffer that may be on a card.
   void transfer(record_range records, std::size_t width, void* into, const void* from);
+
+  // For a test system.
+  [[nodiscard]] std::vector<pending_message> pending() const;
+  bool deliver(std::optional<std::size_t> index);
+  void advance(u64 nanoseconds);
 
   void move(record_range members, const placement& where);
   [[nodiscard]] place place_of(handle receiver) const;

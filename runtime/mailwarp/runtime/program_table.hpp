@@ -36,6 +36,7 @@ struct program_features {
   bool has_timers = false;
   u32 spawnable_types = 0;
   std::optional<clock_options> clock;  ///< Of a simulation.
+  bool is_stepped = false;             ///< It is a test system.
 };
 
 struct program_table {

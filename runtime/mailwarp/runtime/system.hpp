@@ -35,10 +35,16 @@ actor_type describe_type(messages<Messages...> /*handled*/) {
 }
 
 template <class Program, class... All>
-program_table make_table(messages<All...> /*types*/, const std::optional<clock_options>& clock) {
+program_table make_cpu_table(messages<All...> /*types*/, const std::optional<clock_options>& clock) {
   program_table result{{describe_type<Program, All>(handlers_of<All>{})...},
                        {Program::has_heap, Program::has_timers, Program::spawnable::size, clock}};
   result.make_cpu_worker = make_host_station<worker_for<Program, host_team>>;
+  return result;
+}
+
+template <class Program>
+program_table make_table(const std::optional<clock_options>& clock) {
+  program_table result = make_cpu_table<Program>(typename Program::actors{}, clock);
 #ifdef __CUDACC__
   result.kernel = reinterpret_cast<const void*>(resident_kernel<Program>);
   result.cuda = &cuda_back_end;
@@ -47,15 +53,13 @@ program_table make_table(messages<All...> /*types*/, const std::optional<clock_o
 }
 
 template <class Program>
-inline const bool is_registered = register_program([] {
-  return make_table<Program>(typename Program::actors{},
-                             Program::has_clock ? std::optional(clock_options{}) : std::nullopt);
-});
+inline const bool is_registered = register_program(
+    [] { return make_table<Program>(Program::has_clock ? std::optional(clock_options{}) : std::nullopt); });
 
 template <class Program>
 program_table table_for(const std::optional<clock_options>& clock) {
   static_cast<void>(is_registered<Program>);
-  return make_table<Program>(typename Program::actors{}, clock);
+  return make_table<Program>(clock);
 }
 
 }  // namespace MAILWARP_SYSTEM_NAMESPACE
