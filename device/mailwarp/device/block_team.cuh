@@ -247,7 +247,7 @@ class block_team {
     u16* const own = counts[me / warp_lanes];
     const u32 run = (count + block_threads - 1) / block_threads * warp_lanes;
     const u32 first = me / warp_lanes * run + me % warp_lanes;
-    for (u32 k = me % warp_lanes; k < sizeof *counts / sizeof(word); k += warp_lanes)
+    for (u32 k = me % warp_lanes; k < max_bins * sizeof(u16) / sizeof(word); k += warp_lanes)
       reinterpret_cast<word*>(own)[k] = {};
     MAILWARP_NO_UNROLL
     for (u32 i = first; i < first + run; i += warp_lanes) {
