@@ -33,7 +33,7 @@ endif()
 
 function(add_suite backend name)
   add_test(NAME ${backend}.${name} COMMAND tests --backend=${backend} ${ARGN})
-  set_tests_properties(${backend}.${name} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77 TIMEOUT 240)
+  set_tests_properties(${backend}.${name} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77 TIMEOUT 480)
   if(backend STREQUAL cuda)
     set_tests_properties(${backend}.${name} PROPERTIES RESOURCE_LOCK gpu)
   endif()

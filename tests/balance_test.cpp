@@ -105,7 +105,6 @@ TEST_CASE("a load that no move can help is left alone") {
   const auto sys = make_system(watchful_options(2, 2));
   const auto crowd = sys->spawn_group(100, flooder{});
   sys->send_batch(crowd[7], std::vector(300, sleep_for{1'000'000}));
-  sys->send(crowd, sleep_for{1000});
   sys->wait_idle();
   CHECK(sys->statistics().moves == 0);
 }

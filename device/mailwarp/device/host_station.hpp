@@ -19,7 +19,7 @@ template <class Role>
 std::unique_ptr<host_station> make_host_station(const station<host_team>& at) {
   struct adapter final : host_station {
     explicit adapter(const station<host_team>& at) : role(at) {}
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // There it takes minutes to compile.
+#ifndef __SANITIZE_ADDRESS__  // There it takes minutes to compile.
     [[gnu::flatten]]
 #endif
     bool step() override {
