@@ -18,12 +18,15 @@ add_library(mailwarp STATIC
   src/held_mail.cpp
   src/holdings.cpp
   src/host_link.cpp
+  src/inventory.cpp
   src/layout.cpp
   src/log.cpp
   src/mailboxes.cpp
   src/mailroom.cpp
   src/migration.cpp
+  src/migration_phases.cpp
   src/migration_records.cpp
+  src/page_reader.cpp
   src/page_supply.cpp
   src/partition.cpp
   src/partition_memory.cpp
@@ -33,6 +36,7 @@ add_library(mailwarp STATIC
   src/registry_records.cpp
   src/route.cpp
   src/router.cpp
+  src/signature.cpp
   src/site.cpp
   src/sites.cpp
   src/spread.cpp
@@ -40,13 +44,16 @@ add_library(mailwarp STATIC
   src/test_bench.cpp
   src/text.cpp
   src/timeline.cpp
+  src/checkpoint/checkpoint.cpp
+  src/checkpoint/file.cpp
+  src/checkpoint/restoring.cpp
+  src/checkpoint/saving.cpp
   src/ranks/cluster.cpp
   src/ranks/convoy.cpp
   src/ranks/exchange.cpp
   src/ranks/guest_mail.cpp
   src/ranks/outpost.cpp
-  src/ranks/post_office.cpp
-  src/ranks/signature.cpp)
+  src/ranks/post_office.cpp)
 # These files share most of their headers, so in batches they compile in half the time.
 set_target_properties(mailwarp PROPERTIES UNITY_BUILD ${MAILWARP_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(src/cuda/cuda_device.cpp src/cuda/kernels.cpp src/cuda/nccl_fabric.cpp src/ranks/mpi_wire.cpp

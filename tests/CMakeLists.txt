@@ -2,6 +2,7 @@ find_package(doctest CONFIG REQUIRED)
 
 add_executable(tests
   balance_test.cpp
+  checkpoint_test.cpp
   crowd_test.cpp
   determinism_test.cpp
   error_test.cpp

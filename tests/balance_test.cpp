@@ -94,6 +94,16 @@ TEST_CASE("large bundles are split for the sake of balance, while mail for whole
     REQUIRE(std::ranges::count(sys->read(sleepers), 8 * (turn + 1), &flooder::handled) == 256);
   }
   CHECK(std::ranges::count(sys->read(audience), digest, &listener::digest) == audience.size());
+
+  const scratch_folder folder;
+  sys->send(sleepers.slice(0, 256), sleep_for{10'000});
+  sys->send(audience, short_news{5});
+  sys->save(folder / "split");
+  const auto copy = restore_lively_system(mw::checkpoint(folder / "split"), other_options());
+  copy->send(audience, short_news{6});
+  copy->wait_idle();
+  CHECK(std::ranges::count(copy->read(audience), (digest * 31 + 5) * 31 + 6, &listener::digest) == audience.size());
+
   const auto later = sys->spawn_group(4 * 256, counter{1});
   sys->send(later, add{1});
   sys->drain(0);

@@ -13,7 +13,8 @@ struct game {
   u32 openers;  ///< Before each step.
   u32 fuel;
   mw::clock_options clock;
-  u32 moves = 0;  ///< Before each step.
+  u32 moves = 0;       ///< Before each step.
+  bool saves = false;  ///< Each step is taken by a copy of the last, in layouts that take turns.
 };
 
 template <class Pawn>
@@ -23,8 +24,8 @@ void play(const game& rules, const mw::options& options) {
   std::mt19937 random(static_cast<u32>(rules.clock.seed));
   const auto below = [&](u64 count) { return static_cast<u32>(random() % count); };
   const mw::ticks lookahead = rules.clock.lookahead;
-  const auto sim = make_simulation(rules.clock, options);
-  const auto port = sim->open_timed_port<sighting>();
+  auto sim = make_simulation(rules.clock, options);
+  auto port = sim->open_timed_port<sighting>();
   const auto board =
       sim->spawn_group(rules.pawns, Pawn{}, {.where = below(2) == 0 ? mw::placement::cyclic() : mw::placement{}});
   sim->write(board, std::vector(rules.pawns, Pawn{board, port}));
@@ -42,6 +43,12 @@ void play(const game& rules, const mw::options& options) {
     }
     for (u32 i = 0; i < rules.moves; ++i) mover.move_some();
     if (rules.moves != 0 && step == 3 && sim->partitions() > 1) sim->drain(0);
+    if (rules.saves) {
+      const scratch_folder folder;
+      sim->save(folder / "game");
+      sim = restore_simulation(mw::checkpoint(folder / "game"), step % 2 == 0 ? other_options() : options);
+      port = sim->open_timed_port(port.address());
+    }
     const mw::ticks until = step < 4 ? sim->now() + below(4 * lookahead) : mw::end_of_time;
     CHECK(sim->run_until(until));
     expected.run_until(until);
@@ -74,6 +81,11 @@ TEST_CASE_TEMPLATE("a simulation handles events as one priority queue would", Pa
 TEST_CASE_TEMPLATE("moves between steps change no result", Pawn, pawn<1, false>, pawn<32, true>) {
   play<Pawn>({.pawns = 300, .openers = 1500, .fuel = 5, .clock = {50, 6}, .moves = 3}, usual_options());
   play<Pawn>({.pawns = 20, .openers = 60, .fuel = 8, .clock = {4, 7}, .moves = 3}, tiny_options());
+}
+
+TEST_CASE_TEMPLATE("saving and restoring between steps changes no result", Pawn, pawn<1, false>, pawn<32, true>) {
+  play<Pawn>({.pawns = 300, .openers = 600, .fuel = 6, .clock = {50, 8}, .saves = true}, usual_options());
+  play<Pawn>({.pawns = 20, .openers = 60, .fuel = 8, .clock = {4, 9}, .saves = true}, tiny_options());
 }
 
 TEST_CASE("rebalancing within a step changes no result") {

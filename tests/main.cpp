@@ -45,6 +45,12 @@ mw::options tiny_options() {
   return options;
 }
 
+mw::options other_options() {
+  return {.backend = chosen.backend == mw::backend::cpu ? mw::backend::shuffled : mw::backend::cpu,
+          .partitions = chosen.partitions == 2U ? 1 : 2,
+          .workers = chosen.workers == 3U ? 1 : 3};
+}
+
 mw::options watchful_options(u32 partitions, u32 workers) {
   mw::options options = usual_options();
   options.partitions = partitions;
@@ -64,6 +70,13 @@ void check_error(mw::errc code, std::initializer_list<std::string_view> parts, c
     for (const std::string_view part : parts) CHECK_MESSAGE(text.find(part) != std::string::npos, std::string(part));
   }
 }
+
+void wait_until(const std::function<bool()>& condition) {
+  for (const auto deadline = std::chrono::steady_clock::now() + 30s; !condition(); std::this_thread::sleep_for(2ms))
+    REQUIRE(std::chrono::steady_clock::now() < deadline);
+}
+
+scratch_folder::scratch_folder() { REQUIRE(mkdtemp(path_.data()) != nullptr); }
 
 }  // namespace test
 

@@ -120,7 +120,7 @@ TEST_CASE("lists and letters keep the order of sending, copies of one event too"
     const auto clerks = sim->spawn_group(2, clerk{});
     std::vector<mw::ref<clerk>> list(1 + copies, clerks[1]);
     list[0] = clerks[0];
-    sim->send(sim->spawn_group(2, herald{sim->share(list)}), announce{});
+    sim->send(sim->spawn_group(2, herald{sim->share(list)}), proclaim{});
     CHECK(sim->run());
     std::array<timed_adds, 2> expected;
     for (const u64 base : {1000U, 2000U}) {
@@ -137,7 +137,7 @@ TEST_CASE("spawns on other workers, and monitors, give the same events wherever 
     const auto sim = make_simulation({.lookahead = 2, .seed = 8}, options);
     const auto port = sim->open_timed_port<add>();
     sim->spawn_group(3, sprout{port, 2});
-    sim->send(sim->spawn_group(30, planter{port}), announce{});
+    sim->send(sim->spawn_group(30, planter{port}), proclaim{});
     CHECK(sim->run());
     CHECK(sim->statistics().actors == 30);
     return drained(port);
@@ -146,6 +146,18 @@ TEST_CASE("spawns on other workers, and monitors, give the same events wherever 
   CHECK(expected.size() == 3 * 7 + 30 * (15 + 2));
   CHECK((grow(usual_options()) == expected));
   CHECK((grow(tiny_options()) == expected));
+}
+
+TEST_CASE("a drain takes along the spawns that are on their way to workers without actors") {
+  mw::options options = usual_options();
+  options.partitions = 2;
+  const auto sim = make_simulation({.lookahead = 2}, options);
+  const auto port = sim->open_timed_port<add>();
+  sim->send(sim->spawn_group(30, planter{port}, {.where = mw::placement::on(0)}), proclaim{});
+  sim->run_until(1);
+  sim->drain(1);
+  CHECK(sim->run());
+  CHECK(drained(port).size() == 30 * (15 + 2));
 }
 
 TEST_CASE("part of a stash is replayed, at the tick of the unstash, and each replay's list is sent to as it was") {

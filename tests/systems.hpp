@@ -17,4 +17,10 @@ namespace test {
 [[nodiscard]] std::shared_ptr<mw::simulator> make_simulation(const mw::clock_options& clock,
                                                              const mw::options& options);
 
+[[nodiscard]] std::shared_ptr<mw::runtime> restore_system(const mw::checkpoint& saved, const mw::options& options);
+[[nodiscard]] std::shared_ptr<mw::runtime> restore_lively_system(const mw::checkpoint& saved,
+                                                                 const mw::options& options);
+[[nodiscard]] std::shared_ptr<mw::simulator> restore_simulation(const mw::checkpoint& saved,
+                                                                const mw::options& options);
+
 }  // namespace test

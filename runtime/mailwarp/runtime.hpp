@@ -85,7 +85,12 @@ class runtime : public detail::core {
 
   template <class M>
   [[nodiscard]] port<M> open_port() {
-    return port<M>(detail::untyped_port(shared_gateway()));
+    return port<M>({shared_gateway(), detail::stamps::dropped, std::nullopt});
+  }
+  /// In a restored system: the port that had this address, with its mail.
+  template <class M>
+  [[nodiscard]] port<M> open_port(address<M> saved) {
+    return port<M>({shared_gateway(), detail::stamps::dropped, saved.handle});
   }
 
   /// Sends to a ref, an address or every member of a group. Blocks only while the link to the partition is full.
@@ -194,6 +199,13 @@ class runtime : public detail::core {
   template <class A>
   [[nodiscard]] u32 partition_of(ref<A> one) const {
     return place_of(one).partition;
+  }
+
+  /// Writes the whole system to a file, with the `extras` that `checkpoint::extras` gives back, and goes on.
+  /// If it throws, the system and any old file are as they were.
+  template <extra... Extras>
+  void save(const std::string& path, const Extras&... extras) {
+    core::save(path, {detail::bytes_of_extra(extras)...});
   }
 
  protected:

@@ -51,7 +51,11 @@ class simulator : public runtime {
 
   template <class M>
   [[nodiscard]] timed_port<M> open_timed_port() {
-    return timed_port<M>(detail::untyped_port(shared_gateway(), detail::stamps::kept));
+    return timed_port<M>({shared_gateway(), detail::stamps::kept, std::nullopt});
+  }
+  template <class M>
+  [[nodiscard]] timed_port<M> open_timed_port(address<M> saved) {
+    return timed_port<M>({shared_gateway(), detail::stamps::kept, saved.handle});
   }
 
   /// Later steps and copies wait for the work that is now in the application's stream. The caller does not.

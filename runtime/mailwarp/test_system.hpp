@@ -28,6 +28,7 @@ class test_runtime : public runtime {
 
   /// Idleness says nothing here: use `run`.
   void wait_idle(duration = {}) const = delete;
+  void save(const std::string& path) = delete;
 
  protected:
   using runtime::runtime;

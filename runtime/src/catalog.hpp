@@ -16,6 +16,7 @@ class catalog {
   /// Throws if the system does not have it.
   [[nodiscard]] u32 index_of(std::type_index type) const;
   [[nodiscard]] const actor_type& type(u32 index) const { return types_.at(index); }
+  [[nodiscard]] u32 types() const { return static_cast<u32>(types_.size()); }
   /// The type of a slab.
   [[nodiscard]] const actor_type& spawnable(u32 kind) const;
   /// The type that has this handler, or null.

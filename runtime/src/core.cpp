@@ -14,6 +14,15 @@ void core::open() const {
   if (system_->director) system_->director->open();
 }
 
+void core::restore(const checkpoint& saved) const {
+  if (system_->director) system_->director->restore(saved.contents());
+  open();
+}
+
+void core::save(const std::string& path, const std::vector<std::string>& extras) {
+  system_->call<&engine::save>(path, extras);
+}
+
 mailwarp::backend core::backend() const { return system_->facts.kind; }
 std::string core::description() const { return system_->facts.description; }
 u32 core::partitions() const { return system_->facts.partitions; }

@@ -153,27 +153,42 @@ system_facts engine::facts() const {
           founded.why_not_cuda.empty() ? text : fmt::format("{} ({})", text, founded.why_not_cuda)};
 }
 
+saved_counts engine::add_up(std::span<const account> books) const {
+  saved_counts sum = inherited_;
+  sum.dead_letters += mail.dead_letters();
+  for (const account& each : books) {
+    sum.messages += each.sums.handled;
+    sum.open_requests = static_cast<u32>(sum.open_requests + each.sums.open_requests);
+    sum.dead_letters += each.sums.dead_letters;
+    sum.combined += each.sums.combined;
+    sum.spawned += each.sums.spawned;
+    sum.stopped += each.sums.stopped;
+  }
+  sum.windows += std::ranges::max(books, {}, &account::windows).windows;
+  return sum;
+}
+
 mailwarp::statistics engine::statistics() {
-  mailwarp::statistics all;
-  u32 open_requests = 0;
+  std::vector<account> accounts;
+  for (const partition_ref& each : partitions)
+    each.paused([&](standing_orders&) { accounts.push_back(each.call<&partition::audit>()); });
+  const saved_counts sum = add_up(accounts);
+  // Partitions are read one after another, so a busy system can show an answer before its request.
+  mailwarp::statistics all{.messages = sum.messages,
+                           .unanswered = static_cast<u64>(std::max(static_cast<i32>(sum.open_requests), 0)),
+                           .dead_letters = sum.dead_letters,
+                           .combined = sum.combined,
+                           .spawned = sum.spawned,
+                           .stopped = sum.stopped,
+                           .windows = sum.windows};
   for (u32 index = 0; index < plan().partitions(); ++index) {
-    const account books = partitions[index].call<&partition::audit>();
+    const account& books = accounts[index];
     partition_statistics& each = all.partitions.emplace_back(partition_statistics{
         plan().devices[index], plan().ranks[index], plan().workers[index], books.sums.spawned - books.sums.stopped,
         books.sums.handled, books.launches, 0, books.pool_bytes, books.heap_bytes});
     actors.add_statistics(index, each);
     all.actors += each.actors;
-    all.messages += each.messages;
-    all.spawned += books.sums.spawned;
-    all.stopped += books.sums.stopped;
-    all.combined += books.sums.combined;
-    all.dead_letters += books.sums.dead_letters;
-    all.windows = std::max(all.windows, books.windows);
-    open_requests += books.sums.open_requests;
   }
-  // Partitions are read one after another, so a busy system can show an answer before its request.
-  all.unanswered = static_cast<u64>(std::max(static_cast<i32>(open_requests), 0));
-  all.dead_letters += mail.dead_letters();
   all.faults = errors.faults();
   all.moves = moves_.bundles_moved();
   all.rebalances = moves_.rebalances();

@@ -63,6 +63,9 @@ class engine {
   }
   void move(record_range members, const chosen_places& chosen);
   void drain(u32 partition);
+  void save(const std::string& path, const std::vector<std::string>& extras);
+  /// Before `open`.
+  void restore(const opened_checkpoint& saved);
 
   /// Waits a moment for a handler's fault, and throws it.
   void await_fault();
@@ -96,12 +99,15 @@ class engine {
   [[nodiscard]] foundation found(const program_table& program, const options& settings);
   void end_sites(duration timeout) noexcept;
   void serve(note& request, note& reply);
+  /// With the registry locked, and with bundles as they are cut now.
+  void send_locked(std::span<const word> words);
   /// `way` counts the lanes of this rank's partitions.
   void write_lane(u32 way, std::span<const word> words);
   /// Fetches mail until `done()`, and returns false after `timeout`. Throws handlers' faults, if it `minds_faults`.
   /// Without a timeout it gives up on `awaited` after a second of idleness, unless that is null.
   bool wait(const std::function<bool()>& done, duration timeout, const char* awaited, bool minds_faults = true);
   void fetch_earlier_mail();
+  [[nodiscard]] saved_counts add_up(std::span<const account> books) const;
   [[nodiscard]] census take_census() const;
   [[nodiscard]] bool all_quiet();
   /// Runs `change` where a simulation has no window open.
@@ -109,6 +115,7 @@ class engine {
 
   migration moves_;
   std::map<u32, handle> singletons_;  // Constant once the system is open.
+  saved_counts inherited_;            // From a checkpoint.
   std::atomic<u32> placements_ = 0;
   std::atomic<u64> events_when_busy_ = never;
   bool is_open_ = false;
@@ -122,6 +129,6 @@ struct procedures_of<engine>
                      &engine::spawn, &engine::share, &engine::singleton, &engine::any_nursery,
                      &engine::set_dead_letter_observer, &engine::check, &engine::schedule, &engine::post, &engine::now,
                      &engine::next_event_time, &engine::step, &engine::place_of, &engine::memory_bytes, &engine::read,
-                     &engine::write, &engine::move, &engine::drain, &engine::await_fault> {};
+                     &engine::write, &engine::move, &engine::drain, &engine::save, &engine::await_fault> {};
 
 }  // namespace mailwarp::detail

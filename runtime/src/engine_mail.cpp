@@ -1,5 +1,6 @@
 // The engine's sending and waiting.
 #include "engine.hpp"
+#include "page_reader.hpp"
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -12,11 +13,11 @@ u64 engine::schedule(const timing& when, std::size_t count) {
 }
 
 void engine::post(std::span<const word> words, const timing& when) {
-  for (std::size_t at = 0; bench && at < words.size(); at += length_of(words[at])) {
-    const std::span<const word> message = words.subspan(at, length_of(words[at]));
-    target_of(message[0]) >= port_ids ? bench->hold(message, true) : send(message);
+  if (bench) {
+    return for_each_message(words, [&](std::span<const word> message) {
+      target_of(message[0]) >= port_ids ? bench->hold(message, true) : send(message);
+    });
   }
-  if (bench) return;
   virtual_time_ ? virtual_time_->add(words, when) : send(words);
 }
 
@@ -25,7 +26,10 @@ void engine::send(std::span<const word> words) {
   actors.publish();
   const auto lock = actors.reading();
   const std::vector<word> narrower = actors.for_split_bundles(words);
-  if (!narrower.empty()) words = narrower;
+  send_locked(narrower.empty() ? words : narrower);
+}
+
+void engine::send_locked(std::span<const word> words) {
   const u32 lanes = plan().host_lanes;
   // Mail for another rank enters by one of this rank's partitions, which passes it on.
   const auto doors = static_cast<u32>(here.partitions().size());
@@ -33,7 +37,6 @@ void engine::send(std::span<const word> words) {
     return (doors == 1 ? 0 : actors.partition_of(target_of(first)) % doors * lanes) +
            host_link::lane_of(target_of(first), lanes);
   };
-  const std::size_t length = length_of(words[0]);
 
   // Mail for one actor or for a group comes in long runs for one lane, which are written as they are.
   struct run {
@@ -46,7 +49,7 @@ void engine::send(std::span<const word> words) {
   while (scanned < words.size() && run_count < runs.size()) {
     const u32 way = way_of(words[scanned]);
     do {
-      scanned += length;
+      scanned += length_of(words[scanned]);
     } while (scanned < words.size() && way_of(words[scanned]) == way);
     runs.at(run_count++) = {way, scanned};
   }
@@ -58,10 +61,10 @@ void engine::send(std::span<const word> words) {
   if (sorted.size() < ways) sorted.resize(ways);
   const std::span<std::vector<word>> lists(sorted.data(), ways);
   for (std::vector<word>& list : lists) list.clear();
-  for (std::size_t i = 0; i < rest.size(); i += length) {
-    std::vector<word>& list = lists[way_of(rest[i])];
-    for (const word& each : rest.subspan(i, length)) list.push_back(each);
-  }
+  for_each_message(rest, [&](std::span<const word> message) {
+    std::vector<word>& list = lists[way_of(message[0])];
+    for (const word& each : message) list.push_back(each);
+  });
 
   for (std::size_t i = 0, begin = 0; i < run_count; begin = runs.at(i++).end)
     write_lane(runs.at(i).way, words.subspan(begin, runs.at(i).end - begin));

@@ -13,6 +13,13 @@ void held_mail::keep(const word* event) {
   later_.emplace(stamp_of(event), std::vector(event, event + length_of(*event)));
 }
 
+std::vector<word> held_mail::contents() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<word> words = arrived_;
+  for (const auto& [when, event] : later_) words.insert(words.end(), event.begin(), event.end());
+  return words;
+}
+
 void held_mail::release(ticks time, const std::function<void(const word*)>& use) {
   std::vector<word> words;
   {

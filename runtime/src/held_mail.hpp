@@ -22,6 +22,8 @@ class held_mail {
   /// Passes on the events before `time`, in their order.
   void release(ticks time, const std::function<void(const word* event)>& use);
 
+  [[nodiscard]] std::vector<word> contents();
+
   // Of those that are kept, which after a `release` is all.
   [[nodiscard]] ticks earliest() const { return later_.empty() ? end_of_time : later_.begin()->first.time; }
   [[nodiscard]] ticks end() const { return later_.empty() ? 0 : later_.rbegin()->first.time + 1; }

@@ -10,6 +10,8 @@ namespace mailwarp::detail {
 
 inline constexpr u32 max_partitions = 32;
 inline constexpr u32 max_link_lanes = 16;
+/// Slabs keep clear of the bundles that are nurseries in any layout, so that their ids hold in all.
+inline constexpr u32 nursery_bundles = max_partitions * max_bins;
 
 /// For `test_options`, where zero means the usual value.
 template <class T>

@@ -68,10 +68,11 @@ const word* untyped_future::get(duration timeout) const {
   throw error(errc::handler_fault, "the handler of this request called cx.fail");
 }
 
-untyped_port::untyped_port(const std::shared_ptr<gateway>& system, stamps form)
+untyped_port::untyped_port(const std::shared_ptr<gateway>& system, stamps form, std::optional<handle> saved)
     : system_(system),
-      queue_(system->director ? system->director->mail.open_port(form)
-                              : std::make_shared<port_queue>(system->call<&guest_mail::open_port>(form), form)) {}
+      queue_(system->director ? system->director->mail.open_port(form, saved)
+                              : std::make_shared<port_queue>(system->call<&guest_mail::open_port>(form, saved), form)) {
+}
 
 untyped_port& untyped_port::operator=(untyped_port&& other) noexcept {
   untyped_port closing(std::move(other));

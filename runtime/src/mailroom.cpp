@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mailwarp/device/partition.hpp>
 
+#include "page_reader.hpp"
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -37,6 +38,13 @@ bool port_queue::pop(std::size_t most, const word_sink& use) {
   return true;
 }
 
+saved_port port_queue::describe() {
+  saved_port saved{name_, form_ == stamps::kept ? 1U : 0};
+  const std::scoped_lock lock(mutex_);
+  for (const chunk& each : chunks_) saved.chunks.emplace_back(each.contents().begin(), each.contents().end());
+  return saved;
+}
+
 chunk port_queue::blank_chunk() {
   if (spares_.empty()) return {};
   chunk spare{std::move(spares_.back().words)};
@@ -64,8 +72,16 @@ void mailroom::forget_reply(u32 tag) {
   replies_.erase(tag);
 }
 
-std::shared_ptr<port_queue> mailroom::open_port(stamps form) {
+std::shared_ptr<port_queue> mailroom::open_port(stamps form, std::optional<handle> saved) {
   const std::scoped_lock lock(mutex_);
+  if (saved) {
+    if (!unclaimed_ports_.contains(saved->id) || ports_[saved->id]->name() != *saved)
+      reject("the address (id {}) is not that of a port which a checkpoint has brought, and which is not open yet",
+             saved->id);
+    if (ports_[saved->id]->form() != form) reject("that port was {}a timed port", form == stamps::kept ? "not " : "");
+    unclaimed_ports_.erase(saved->id);
+    return ports_[saved->id];
+  }
   if (free_ports_.empty()) {
     const auto id = static_cast<u32>(std::max<std::size_t>(ports_.size(), first_user_port));
     if (id == port_ids) reject("a system can have at most {} open ports", port_ids - first_user_port);
@@ -82,6 +98,39 @@ void mailroom::close_port(handle name) {
   ports_[name.id].reset();
   const u32 generation = name.generation() + 1;
   if (generation >> handle::generation_bits == 0) free_ports_.push_back(handle::make(name.id, generation, 0));
+}
+
+saved_mailroom mailroom::describe() {
+  const std::scoped_lock lock(mutex_);
+  saved_mailroom saved{next_tag_, static_cast<u32>(ports_.size()), {}, free_ports_, held_.contents()};
+  for (const std::shared_ptr<port_queue>& each : ports_) {
+    if (each) saved.ports.push_back(each->describe());
+  }
+  return saved;
+}
+
+void mailroom::restore(const block_reader& file, const saved_mailroom& saved) {
+  constexpr const char* bad_ports = "its ports contradict each other";
+  file.expect(saved.port_ids_used <= port_ids && is_well_formed(saved.held_events, true), bad_ports);
+  const std::scoped_lock lock(mutex_);
+  const auto is_free = [&](handle name) {
+    return name.id >= first_user_port && name.id < ports_.size() && !ports_[name.id];
+  };
+  next_tag_ = saved.next_tag;  // Replies to the old futures must find no new one.
+  ports_.resize(saved.port_ids_used);
+  for (const saved_port& each : saved.ports) {
+    file.expect(is_free(each.name), bad_ports);
+    ports_[each.name.id] =
+        std::make_shared<port_queue>(each.name, each.keeps_stamps != 0 ? stamps::kept : stamps::dropped);
+    unclaimed_ports_.insert(each.name.id);
+    for (const std::vector<word>& words : each.chunks) {
+      file.expect(!words.empty() && words.size() <= chunk::capacity, bad_ports);
+      ports_[each.name.id]->push(words, nullptr);
+    }
+  }
+  file.expect(std::ranges::all_of(saved.free_ports, is_free), bad_ports);
+  free_ports_ = saved.free_ports;
+  for_each_message(std::span(saved.held_events), [&](std::span<const word> event) { held_.keep(event.data()); });
 }
 
 void mailroom::deliver(chunk& batch) {

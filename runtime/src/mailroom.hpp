@@ -5,9 +5,11 @@
 #include <deque>
 #include <mailwarp/runtime/port.hpp>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "alarm.hpp"
 #include "catalog.hpp"
+#include "checkpoint/format.hpp"
 #include "chunk.hpp"
 #include "held_mail.hpp"
 #include "log.hpp"
@@ -36,6 +38,7 @@ class port_queue {
   void push(std::span<const word> words, chunk* source);
   /// Passes up to `most` words, a whole number of messages, to `use`. Returns false if there were none.
   bool pop(std::size_t most, const word_sink& use);
+  [[nodiscard]] saved_port describe();
 
  private:
   [[nodiscard]] chunk blank_chunk();
@@ -61,7 +64,8 @@ class mailroom {
 
   [[nodiscard]] std::shared_ptr<reply_slot> expect_reply();
   void forget_reply(u32 tag);
-  [[nodiscard]] std::shared_ptr<port_queue> open_port(stamps form);
+  /// A new one, or the one of that name that a checkpoint has brought.
+  [[nodiscard]] std::shared_ptr<port_queue> open_port(stamps form, std::optional<handle> saved);
   void close_port(handle name);
 
   void deliver(chunk& batch);
@@ -69,6 +73,9 @@ class mailroom {
   [[nodiscard]] held_mail& held() { return held_; }
   void release(ticks before);
   [[nodiscard]] u64 dead_letters() const { return dead_letters_; }
+
+  [[nodiscard]] saved_mailroom describe();
+  void restore(const block_reader& file, const saved_mailroom& saved);
 
  private:
   void deliver_reply(const word* words);
@@ -91,6 +98,7 @@ class mailroom {
   std::unordered_map<u32, std::shared_ptr<reply_slot>> replies_;
   std::vector<std::shared_ptr<port_queue>> ports_;  // By id.
   std::vector<handle> free_ports_;
+  std::unordered_set<u32> unclaimed_ports_;
 };
 
 }  // namespace mailwarp::detail

@@ -1,4 +1,4 @@
-// What is to move, and the phases.
+// What is to move.
 #include "migration.hpp"
 
 #include "text.hpp"
@@ -25,7 +25,7 @@ void migration::move(record_range members, chosen_places chosen) {
     wanted[actors_.cut_.bundle(bundles[i])] =
         stays ? actors_.place_locked(bundles[i]) : place{partitions[i], chosen.worker.value_or(workers[i])};
   }
-  carry_out([&] { return wanted; });
+  carry_out([&](inventory&) { return wanted; });
   actors_.tie(first, members.count, chosen, false);
 }
 
@@ -41,13 +41,13 @@ void migration::drain(u32 partition) {
   const bool was_drained = dealer.is_drained(partition);
   dealer.set_drained(partition, true);
   try {
-    carry_out([&] {
+    carry_out([&](inventory& stock) {
       itinerary wanted;
       for (u32 grain = 0; grain < grains; ++grain) {
         std::vector<u32> bundles;
         for (std::size_t number = 0; number < actors_.owners_.at(grain).size(); ++number) {
           const u32 bundle = actors_.cut_.nth(grain, number);
-          if (actors_.partition_of(bundle) == partition && exists(bundle)) bundles.push_back(bundle);
+          if (actors_.partition_of(bundle) == partition && stock.exists(bundle)) bundles.push_back(bundle);
         }
         const std::vector<u8> partitions = dealer.deal_partitions(static_cast<u32>(bundles.size()));
         const std::vector<u16> workers = dealer.deal_workers(partitions);
@@ -80,104 +80,33 @@ void migration::rebalance(itinerary planned) {
     const bool is_part = actors_.finest_cut().is_split(grain) && !actors_.cut_.is_split(grain);
     if (is_part && !actors_.clan_by_bundle_.contains(part)) splitting.split_grains |= 1U << grain;
   }
-  carry_out([] { return itinerary{}; }, splitting);
+  carry_out([](inventory&) { return itinerary{}; }, splitting);
   const u64 before = bundles_moved_;
-  carry_out([&] { return with_slabs_returned(planned); });
+  carry_out([&](inventory& stock) { return with_slabs_returned(stock, planned); });
   rebalances_ += bundles_moved_ != before ? 1 : 0;
 }
 
 /// A worker that gives a slab away makes another when it next spawns. Unless the first came back once it is empty,
 /// each rebalancing would add to the heap.
-itinerary migration::with_slabs_returned(itinerary planned) {
+itinerary migration::with_slabs_returned(inventory& stock, itinerary planned) {
   itinerary returning;
   std::erase_if(lent_slabs_, [&](const auto& lent) {
     const auto& [bundle, home] = lent;
     if (actors_.tether_of_clan(bundle) != tether::none || actors_.spreader_.is_drained(home.partition)) return true;
-    const slab header = header_of(bundle);
-    const bool is_empty = static_cast<u32>(header.free) == header.count - header.retired;
+    const bool is_empty = count_alive(stock.header_of(bundle)) == 0;
     if (is_empty) returning[bundle] = home;
     return is_empty;
   });
   for (const auto& [bundle, to] : planned) {
-    if (actors_.is_dynamic(bundle) && slab_of(bundle) != 0 && !returning.contains(bundle))
+    if (actors_.is_dynamic(bundle) && stock.slab_of(bundle) != 0 && !returning.contains(bundle))
       lent_slabs_.emplace(bundle, actors_.place_locked(bundle));
   }
   returning.merge(planned);
   return returning;
 }
 
-void migration::carry_out(const std::function<itinerary()>& choose, bundling splitting) {
-  actors_.publish_locked();
-  transfers_.clear();
-  const auto in_pause = [&](const std::function<void(std::span<standing_orders>)>& work) {
-    pause_all(actors_.partitions_, work);
-  };
-  // Up to here, an error leaves all as it was.
-  in_pause([&](std::span<standing_orders> orders) {
-    slab_tables_.clear();
-    begin(choose());
-    if (transfers_.empty() && splitting.split_grains == 0) return;
-    for (u32 index = 0; index < orders.size(); ++index) {
-      mirrored<departure>& list = actors_.holdings_[index].departures;
-      orders[index].moving.departure_count = static_cast<u32>(list.values.size());
-      orders[index].moving.splitting = splitting;
-      orders[index].moving.departures = list.upload(actors_.partitions_[index]);
-    }
-    make_room();
-    ++epoch_;
-    start_phase(orders, move_phase::park);
-  });
-  if (transfers_.empty() && splitting.split_grains == 0) return;
-  try {
-    settle_();
-    in_pause([&](std::span<standing_orders> orders) {
-      copy_records();
-      update_directory();
-      for (u32 grain = 0; grain < grains; ++grain) {
-        if (splitting.is_split(grain)) actors_.split_bundles(grain);
-      }
-      for (standing_orders& each : orders) each.moving.splitting = {};
-      actors_.upload(orders);
-      start_phase(orders, move_phase::send);
-    });
-    settle_();
-    in_pause([&](std::span<standing_orders> orders) { start_phase(orders, move_phase::unpark); });
-    in_pause([&](std::span<standing_orders> orders) {
-      for (standing_orders& each : orders) each.moving.phase = move_phase::none;
-    });
-  } catch (const std::exception& failure) {
-    errors_.fail(make_error(errc::partition_fault, "while actors were moving: {}", failure.what()));
-    errors_.throw_if_failed();
-  }
-  bundles_moved_ += transfers_.size();
-  ++epoch_;
-  errors_.notify();
-}
-
-void migration::start_phase(std::span<standing_orders> orders, move_phase phase) {
-  for (standing_orders& each : orders) {
-    each.moving.phase = phase;
-    ++each.moving.phases;
-  }
-}
-
-void migration::begin(itinerary wanted) {
-  add_companions(wanted);
-  for (holdings& held : actors_.holdings_) held.departures.change_all().clear();
-  for (const auto& [bundle, to] : wanted) {
-    transfer move{bundle, actors_.place_locked(bundle), to};
-    if (move.from == to || !exists(bundle)) continue;
-    actors_.is_dynamic(bundle) ? describe_dynamic(move) : describe_static(move);
-    transfers_.push_back(move);
-    if (move.actors.count == 0) continue;
-    std::vector<departure>& list = actors_.holdings_[move.from.partition].departures.values;
-    const bool is_told = move.actors.control_bytes == 0 && !list.empty() && list.back().worker == move.from.worker;
-    if (!is_told) list.push_back(move.actors);
-  }
-}
-
 /// A clan moves as one, and so do all bundles that a slab has had.
-void migration::add_companions(itinerary& wanted) {
+void migration::add_companions(inventory& stock, itinerary& wanted) {
   std::map<u32, place> by_clan;
   for (const auto& [bundle, to] : wanted) {
     if (actors_.clan_by_bundle_.contains(bundle)) by_clan.emplace(actors_.clan_of(bundle), to);
@@ -187,22 +116,17 @@ void migration::add_companions(itinerary& wanted) {
   }
   std::map<u32, std::unordered_map<u64, place>> by_slab;
   for (const auto& [bundle, to] : wanted) {
-    if (const u64 slab = actors_.is_dynamic(bundle) ? slab_of(bundle) : 0)
+    if (const u64 slab = actors_.is_dynamic(bundle) ? stock.slab_of(bundle) : 0)
       by_slab[actors_.partition_of(bundle)].emplace(slab, to);
   }
   for (const auto& [partition, leaving] : by_slab) {
-    const std::vector<u64>& table = slabs_in(partition);
+    const std::vector<u64>& table = stock.slabs_in(partition);
     for (u32 number = 0; number < table.size(); ++number) {
       const u32 bundle = actors_.cut_.nth(dynamic_grain, number);
       if (table[number] == 0 || actors_.partition_of(bundle) != partition) continue;
       if (const auto found = leaving.find(table[number]); found != leaving.end()) wanted[bundle] = found->second;
     }
   }
-}
-
-bool migration::exists(u32 bundle) {
-  if (!actors_.is_dynamic(bundle)) return actors_.tether_of(bundle) != tether::no_actor;
-  return bundle_of(bundle) < actors_.plan_.all_workers() || slab_of(bundle) != 0;
 }
 
 }  // namespace mailwarp::detail

@@ -101,10 +101,14 @@ class partition {
   // While paused.
   /// No worker here has bound a bundle from this one on.
   [[nodiscard]] u32 bundles_bound() const;
+  /// The reverse: none will bind one before this.
+  void bind_bundles_from(u32 bundle);
+  /// By worker. During a move, the spills hold what is parked.
+  [[nodiscard]] std::vector<cursor> spill_fronts() const;
+  [[nodiscard]] account audit() const;
   /// Once all actors have left: gives back what the pools have grown by.
   void shrink();
 
-  [[nodiscard]] account audit();
   /// Whether it is at work, and has pages to spare for a move.
   [[nodiscard]] bool is_worth_balancing();
   /// By worker, since the start.
@@ -181,7 +185,8 @@ struct procedures_of<partition>
     : procedure_list<service::partition, &partition::slab_table, &partition::dismiss, &partition::pause,
                      &partition::resume, &partition::begin_step, &partition::grant_windows, &partition::end_step,
                      &partition::report_clock, &partition::free_memory, &partition::allocate, &partition::release,
-                     &partition::put, &partition::get, &partition::bundles_bound, &partition::shrink, &partition::audit,
-                     &partition::is_worth_balancing, &partition::loads> {};
+                     &partition::put, &partition::get, &partition::bundles_bound, &partition::bind_bundles_from,
+                     &partition::spill_fronts, &partition::shrink, &partition::audit, &partition::is_worth_balancing,
+                     &partition::loads> {};
 
 }  // namespace mailwarp::detail

@@ -73,6 +73,7 @@ void partition::open_heap(const layout& plan, const options& settings) {
                    kinds,
                    plan.workers_before(index_),
                    plan.all_workers()};
+  bind_bundles_from(nursery_bundles);
 }
 
 /// They cost pages, so they wait for a system with both many actors and much mail.
@@ -154,6 +155,18 @@ u32 partition::bundles_bound() const {
   return static_cast<u32>(std::min<u64>((most + 1) * view_.dynamic.all_workers, dynamic_bundles));
 }
 
+void partition::bind_bundles_from(u32 bundle) {
+  const std::vector<u32> taken(view_.workers, (bundle - 1) / view_.dynamic.all_workers);
+  device_.put(address_of(view_.dynamic.heaps) + offsetof(worker_heap, bundles), taken.data(),
+              {sizeof(u32), taken.size(), sizeof(worker_heap)});
+}
+
+std::vector<cursor> partition::spill_fronts() const {
+  std::vector<cursor> fronts;
+  for (const ledger& books : read_array(view_.ledgers, view_.workers)) fronts.push_back(books.spill);
+  return fronts;
+}
+
 u64 partition::allocate(std::size_t bytes) {
   buffer allocated = device_.allocate(bytes);
   const u64 address = address_of(allocated.get());
@@ -167,21 +180,19 @@ void partition::release(u64 address) {
   lent_.erase(address);
 }
 
-account partition::audit() {
+account partition::audit() const {
   account result;
-  paused([&] {
-    for (const ledger& books : read_ledgers()) {
-      for (const auto count :
-           {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
-        result.sums.*count += books.*count;
-      result.sums.open_requests += books.open_requests;
-    }
-    if (clock_) result.windows = view_.clock.signals->windows;
-    result.launches = view_.launch;
-    result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
-    if (heap_)
-      result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
-  });
+  for (const ledger& books : read_ledgers()) {
+    for (const auto count :
+         {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
+      result.sums.*count += books.*count;
+    result.sums.open_requests += books.open_requests;
+  }
+  if (clock_) result.windows = view_.clock.signals->windows;
+  result.launches = view_.launch;
+  result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
+  if (heap_)
+    result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
   return result;
 }
 

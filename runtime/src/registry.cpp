@@ -8,7 +8,6 @@
 namespace mailwarp::detail {
 namespace {
 
-constexpr std::size_t max_memory = std::size_t{1} << 30;
 constexpr u32 fine_extent = 1U << least_extent_shift;
 
 }  // namespace
@@ -58,7 +57,8 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
   resolve(chosen);
   shape.group.size = count ? size : 0;
   const handle first =
-      handle::make(count ? add_ids(type, size, shape, chosen) : vacant_id(type, shape, chosen), 0, type.first_handler);
+      handle::make(count ? add_ids(type, size, shape, spreader_.place(size, chosen)) : vacant_id(type, shape, chosen),
+                   0, type.first_handler);
   if (count) names_.add_group(first.id, size);
   tie(first.id, size, chosen, how.pinned);
   for (u32 done = 0; done < size; done += cut_.size(first.id))
@@ -72,7 +72,7 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
 }
 
 extent registry::check_size(const actor_type& type, std::size_t count, std::size_t memory) const {
-  if (memory > max_memory)
+  if (memory > max_host_memory)
     reject("an actor can have at most 1 GiB of memory, not {}", size_text(static_cast<double>(memory)));
   const std::size_t stride = memory == 0 ? type.record_bytes : memory_offset(memory_offset(type.record_bytes) + memory);
   const double bytes = static_cast<double>(count) * static_cast<double>(stride);
@@ -96,15 +96,14 @@ u32 registry::vacant_id(const actor_type& type, const extent& shape, const chose
     const u32 count = shape.storage.stride <= largest_shared_record ? fine_extent : 1;
     chosen_places anywhere_there;
     anywhere_there.only = partition;
-    vacant.next = add_ids(type, count, shape, anywhere_there);
+    vacant.next = add_ids(type, count, shape, spreader_.place(count, anywhere_there));
     vacant.end = vacant.next + count;
   }
   if (chosen.worker) assign(vacant.next, {partition, *chosen.worker});
   return vacant.next++;
 }
 
-u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const chosen_places& chosen) {
-  const spread cut = spreader_.place(count, chosen);
+u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const spread& cut) {
   const u32 grain = cut.grain;
   const u32 shift = cut_.shift(grain);
   const u32 extent_size = 1U << extent_shift(shift);
@@ -123,7 +122,7 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
   const u32 bundles_per_extent = extent_size >> shift;
   types_.at(grain).resize(types_.at(grain).size() + extents, &type);
   for (u32 bundle = 0; bundle < extents * bundles_per_extent; ++bundle) {
-    const std::size_t like = std::min<std::size_t>(bundle >> (bundle_shift(grain) - shift),
+    const std::size_t like = std::min<std::size_t>(bundle >> (cut.shift - shift),
                                                    cut.partitions.size() - 1);  // The last extent may have spare ids.
     const u32 owner = cut.partitions[like];
     owners_.at(grain).push_back(static_cast<u8>(owner));
@@ -140,6 +139,8 @@ u32 registry::add_ids(const actor_type& type, u32 count, extent shape, const cho
     next_record[owner] += u64{shape.storage.stride} << shift;
   }
   tethers_.at(grain).resize(owners_.at(grain).size(), tether::no_actor);
+  lots_.push_back({names_.index_of(type.type), shape.group.first, count, shape.storage.memory_bytes,
+                   shape.group.size != 0 ? 1U : 0});
   has_news_ = true;
   return shape.group.first;
 }
@@ -168,18 +169,22 @@ std::vector<u64> registry::allocate(arena holdings::* from, const std::vector<st
   return addresses;
 }
 
+std::vector<u64> registry::add_shared(std::size_t bytes) {
+  std::vector<u64> addresses = allocate(&holdings::shared_data, std::vector<std::size_t>(plan_.partitions(), bytes));
+  for (u32 index = 0; index < plan_.partitions(); ++index) holdings_[index].shared.values.push_back(addresses[index]);
+  shared_bytes_.push_back(bytes);
+  has_news_ = true;
+  return addresses;
+}
+
 u32 registry::share(std::span<const std::byte> data) {
   const std::scoped_lock lock(mutex_);
-  const std::vector<u64> addresses =
-      allocate(&holdings::shared_data, std::vector<std::size_t>(plan_.partitions(), data.size()));
-  for (u32 index = 0; index < plan_.partitions(); ++index) {
-    holdings_[index].shared.values.push_back(addresses[index]);
-    if (data.empty()) continue;
+  const std::vector<u64> addresses = add_shared(data.size());
+  for (u32 index = 0; index < plan_.partitions() && !data.empty(); ++index) {
     partitions_[index].paused(
         [&](standing_orders&) { partitions_[index].put(addresses[index], data.data(), {data.size()}); });
   }
-  has_news_ = true;
-  return static_cast<u32>(holdings_[0].shared.values.size() - 1);
+  return static_cast<u32>(shared_bytes_.size());
 }
 
 void registry::publish() {

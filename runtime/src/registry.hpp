@@ -25,6 +25,17 @@ struct spawn_order {
   friend auto fields_of(spawn_order& self) { return std::tie(self.memory, self.where, self.pinned); }
 };
 
+inline constexpr std::size_t max_host_memory = std::size_t{1} << 30;
+
+/// Ids that the host has taken in one go: for a group, or for single spawns.
+struct lot {
+  u32 type;
+  u32 first_id;
+  u32 count;
+  u32 memory_bytes;
+  u32 is_group;
+};
+
 class registry {
  public:
   registry(const layout& plan, partition_refs& partitions, catalog& names);
@@ -55,8 +66,10 @@ class registry {
   [[nodiscard]] std::vector<word> for_split_bundles(std::span<const word> words) const;
 
  private:
-  friend class migration;
+  friend class archivist;
   friend class balancer;
+  friend class inventory;
+  friend class migration;
 
   /// Ids that wait for single spawns of one type, memory size and partition.
   struct vacancies {
@@ -77,7 +90,9 @@ class registry {
   /// Notes how the bundles of `count` actors were placed.
   void tie(u32 first_id, u32 count, const chosen_places& chosen, bool pinned);
   [[nodiscard]] u32 vacant_id(const actor_type& type, const extent& shape, const chosen_places& chosen);
-  [[nodiscard]] u32 add_ids(const actor_type& type, u32 count, extent shape, const chosen_places& chosen);
+  [[nodiscard]] u32 add_ids(const actor_type& type, u32 count, extent shape, const spread& cut);
+  /// Returns its address in each partition.
+  [[nodiscard]] std::vector<u64> add_shared(std::size_t bytes);
   [[nodiscard]] std::vector<u64> allocate(arena holdings::* from, const std::vector<std::size_t>& bytes);
   void add_dynamic_ids();
   void assign(u32 bundle, place owner);
@@ -97,6 +112,12 @@ class registry {
   /// Pauses the partition of an actor that a handler spawned, and gives `use` its record and its memory's size.
   void visit_dynamic(handle actor, const std::function<void(memory&, u64 record, u32 memory_bytes)>& use) const;
   void copy_dynamic(record_range records, std::size_t width, std::byte* into, const std::byte* from);
+  /// Its bytes, with the offset of its slots in place of their address.
+  [[nodiscard]] std::vector<std::byte> fetch_slab(u32 partition, const record_run& where);
+  /// The reverse. Returns how many actors it holds, which it has added to the partition's count.
+  u32 place_slab(u32 partition, u64 address, std::span<std::byte> image);
+  void bind_slab(u32 bundle, u64 address);
+  [[nodiscard]] bool knows(handle receiver) const;
   void check_locked(handle receiver) const;
   [[nodiscard]] std::size_t check_range(record_range records, std::size_t width) const;
   [[nodiscard]] std::vector<stretch> stretches_of(record_range records) const;
@@ -117,6 +138,9 @@ class registry {
   handle dead_letter_observer_;
   u64 last_identity_ = host_sender;
   bundling cut_;
+  u32 bundles_brought_ = 0;  // Past the last bundle whose slab has come from another partition.
+  std::vector<lot> lots_;
+  std::vector<u64> shared_bytes_;  // By slot, from 1.
   spreader spreader_;
   std::array<std::vector<u8>, grains> owners_;                // By bundle.
   std::array<std::vector<tether>, grains> tethers_;           // By bundle.

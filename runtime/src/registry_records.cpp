@@ -1,7 +1,5 @@
 // The registry's checks of refs, and its reads and writes of actors' records.
-#include <mailwarp/device/heap.hpp>
-
-#include "registry.hpp"
+#include "inventory.hpp"
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -18,15 +16,17 @@ std::size_t field_offset(const actor_type& type, std::size_t memory_bytes, recor
 
 }  // namespace
 
+bool registry::knows(handle receiver) const {
+  if (is_dynamic(receiver.id)) return names_.owner_of(receiver.handler()) != nullptr;
+  const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
+  if (cut_.extent(receiver.id) >= types.size()) return false;
+  const actor_type* const type = types[cut_.extent(receiver.id)];
+  return type != nullptr ? type->has_handler(receiver.handler()) : receiver.handler() == 0;
+}
+
 void registry::check_locked(handle receiver) const {
   if (receiver.id == 0) reject("the ref is null");
-  if (is_dynamic(receiver.id) && names_.owner_of(receiver.handler()) != nullptr) return;
-  const std::vector<const actor_type*>& types = types_.at(grain_of(receiver.id));
-  const bool exists = cut_.extent(receiver.id) < types.size();
-  const actor_type* const type = exists ? types[cut_.extent(receiver.id)] : nullptr;
-  if (!exists || (type != nullptr ? !type->has_handler(receiver.handler()) : receiver.handler() != 0)) {
-    reject("the ref (id {}) does not belong to this system", receiver.id);
-  }
+  if (!knows(receiver)) reject("the ref (id {}) does not belong to this system", receiver.id);
 }
 
 void registry::check(std::span<const handle> receivers) const {
@@ -66,6 +66,29 @@ void registry::visit_dynamic(handle actor, const std::function<void(memory&, u64
     }
     use(home, record, controls.memory_bytes);
   });
+}
+
+std::vector<std::byte> registry::fetch_slab(u32 partition, const record_run& where) {
+  std::vector<std::byte> image(where.bytes);
+  partitions_[partition].get(image.data(), where.address, {where.bytes});
+  slab& header = *reinterpret_cast<slab*>(image.data());
+  header.slots -= where.address;
+  header.next = nullptr;
+  return image;
+}
+
+u32 registry::place_slab(u32 partition, u64 address, std::span<std::byte> image) {
+  slab& header = *reinterpret_cast<slab*>(image.data());
+  header.slots += address;
+  partitions_[partition].put(address, image.data(), {image.size()});
+  holdings_[partition].actors += count_alive(header);
+  return count_alive(header);
+}
+
+void registry::bind_slab(u32 bundle, u64 address) {
+  partition_ref& home = partitions_[partition_of(bundle)];
+  home.put(home.call<&partition::slab_table>() + u64{bundle_of(bundle)} * sizeof(u64), &address, {sizeof address});
+  bundles_brought_ = std::max(bundles_brought_, bundle_of(bundle) + 1);
 }
 
 void registry::copy_dynamic(record_range records, std::size_t width, std::byte* into, const std::byte* from) {

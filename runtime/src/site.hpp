@@ -3,6 +3,7 @@
 
 #include "ranks/public_fields.hpp"
 #include "router.hpp"
+#include "signature.hpp"
 
 namespace mailwarp::detail {
 
@@ -46,6 +47,7 @@ class site {
   /// Whether a handler that never returns still uses this object's memory.
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
 
+  [[nodiscard]] signature types() const { return signature_of(program_); }
   /// Null if it is on another rank.
   [[nodiscard]] partition* find(u32 index);
   [[nodiscard]] std::deque<partition>& partitions() { return partitions_; }

@@ -79,7 +79,7 @@ std::vector<u16> spreader::deal_workers(std::span<const u8> partitions) {
 std::optional<spread> spreader::cut(u32 count, u32 grain, const chosen_places& chosen) const {
   const u32 size = 1U << bundle_shift(grain);
   const u32 bundles = (count + size - 1) / size;
-  spread result{grain, blocks(bundles), {}, std::vector<u32>(plan_.partitions())};
+  spread result{grain, bundle_shift(grain), blocks(bundles), {}, std::vector<u32>(plan_.partitions())};
   for (u32 bundle = 0; bundle < bundles; ++bundle) {
     const u32 members = std::min(size, count - bundle * size);
     if (!chosen.by_member.empty()) {

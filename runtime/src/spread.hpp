@@ -10,6 +10,7 @@ namespace mailwarp::detail {
 
 struct spread {
   u32 grain = 0;
+  u32 shift = 0;               ///< Of the size of its bundles.
   std::vector<u8> partitions;  ///< By bundle.
   std::vector<u16> workers;    ///< By bundle.
   std::vector<u32> actors;     ///< By partition.

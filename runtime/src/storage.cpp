@@ -71,6 +71,40 @@ void arena::put_all(std::vector<piece> pieces) const {
   });
 }
 
+void scattered_bytes::add(const arena& home, u64 address, std::size_t bytes) {
+  if (bytes == 0) return;
+  left_ += bytes;
+  if (stretches_.empty() || stretches_.back().home != &home ||
+      stretches_.back().address + stretches_.back().bytes != address)
+    stretches_.push_back({&home, address, 0});
+  stretches_.back().bytes += bytes;
+}
+
+std::map<const arena*, std::vector<piece>> scattered_bytes::take(std::span<std::byte> part) {
+  std::map<const arena*, std::vector<piece>> pieces;
+  for (left_ -= part.size(); !part.empty();) {
+    stretch& first = stretches_.front();
+    const std::size_t bytes = std::min(first.bytes, part.size());
+    pieces[first.home].push_back({first.address, {bytes}, part.data()});
+    part = part.subspan(bytes);
+    first.address += bytes;
+    if ((first.bytes -= bytes) == 0) stretches_.pop_front();
+  }
+  return pieces;
+}
+
+void scattered_bytes::read_all(const std::function<void(std::span<std::byte>)>& use) {
+  constexpr std::size_t most = std::size_t{1} << 22;
+  for (std::vector<std::byte> part; left_ != 0; use(part)) {
+    part.resize(std::min(left_, most));
+    for (auto& [home, pieces] : take(part)) home->get_all(std::move(pieces));
+  }
+}
+
+void scattered_bytes::write(std::span<std::byte> part) {
+  for (auto& [home, pieces] : take(part)) home->put_all(std::move(pieces));
+}
+
 void pending_writes::add(u64 address, const std::byte* from, const rows& shape) {
   const auto continues = [&](std::size_t i) {
     return i < runs_.size() && runs_[i].end == address && runs_[i].width == shape.width &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <unordered_map>
 #include <vector>
@@ -57,6 +58,30 @@ class arena {
   void* next_ = nullptr;
   std::size_t left_ = 0;
   std::size_t bytes_ = 0;
+};
+
+/// Stretches of arenas, which are read or written in turn as if they lay end to end.
+class scattered_bytes {
+ public:
+  void add(const arena& home, u64 address, std::size_t bytes);
+  [[nodiscard]] std::size_t left() const { return left_; }
+
+  /// Gives `use` what is left, a bounded part at a time.
+  void read_all(const std::function<void(std::span<std::byte>)>& use);
+  /// No more than is left.
+  void write(std::span<std::byte> part);
+
+ private:
+  struct stretch {
+    const arena* home;
+    u64 address;
+    std::size_t bytes;
+  };
+
+  [[nodiscard]] std::map<const arena*, std::vector<piece>> take(std::span<std::byte> part);
+
+  std::deque<stretch> stretches_;
+  std::size_t left_ = 0;
 };
 
 /// A table, and its copy on a device.

@@ -94,8 +94,14 @@ bool timeline::post_waiting() {
 void timeline::between_steps(const std::function<void()>& change) {
   const std::scoped_lock lock(mutex_);
   if (is_mid_window_)
-    reject("the wall-clock limit has stopped the simulation within a window; run on before moving actors");
+    reject("the wall-clock limit has stopped the simulation within a window; run on before moving or saving");
   change();
+}
+
+void timeline::restore(const saved_clock& saved) {
+  now_ = saved.now;
+  next_ = saved.next;
+  sent_ = saved.sent;
 }
 
 void timeline::propose(itinerary moves) {

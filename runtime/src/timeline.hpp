@@ -8,6 +8,7 @@
 #include <mailwarp/runtime/core.hpp>
 #include <mutex>
 
+#include "checkpoint/format.hpp"
 #include "migration.hpp"
 
 namespace mailwarp::detail {
@@ -16,7 +17,8 @@ class engine;
 
 class timeline {
  public:
-  timeline(engine& system, const clock_options& clock) : system_(system), lookahead_(clock.lookahead) {}
+  timeline(engine& system, const clock_options& clock)
+      : system_(system), lookahead_(clock.lookahead), seed_(clock.seed) {}
 
   [[nodiscard]] ticks now() const { return now_; }
   [[nodiscard]] bool is_stepping() const { return is_stepping_; }
@@ -34,6 +36,11 @@ class timeline {
   void between_steps(const std::function<void()>& change);
   /// Has these moves made before the next window.
   void propose(itinerary moves);
+
+  // For checkpoints, within `between_steps` or before the system is open.
+  [[nodiscard]] saved_clock describe() const { return {lookahead_, seed_, now_, next_, sent_}; }
+  [[nodiscard]] std::span<const std::vector<word>> waiting() const { return waiting_; }
+  void restore(const saved_clock& saved);
 
  private:
   /// What cuts one step short.
@@ -55,6 +62,7 @@ class timeline {
 
   engine& system_;
   ticks lookahead_;
+  u64 seed_;
   std::mutex mutex_;
   std::atomic<ticks> now_ = 0;
   ticks next_ = end_of_time;  // Among the partitions' events and those that wait here.

@@ -57,15 +57,15 @@ struct clerk {
   MAILWARP_FN void on(auto& cx, add_buffer m) { digest += m.values[cx.index()]; }
 };
 
-struct announce {};
+struct proclaim {};
 
 /// Sends to a list, then a letter from each lane, and then one more, all for the same tick.
 struct herald {
   static constexpr u32 lanes = 32;
-  using accepts = mw::messages<announce>;
+  using accepts = mw::messages<proclaim>;
   mw::shared<mw::ref<clerk>> listeners;
 
-  MAILWARP_FN void on(auto& cx, announce) const {
+  MAILWARP_FN void on(auto& cx, proclaim) const {
     const auto list = mw::read(cx, listeners);
     const u64 base = 1000 * u64{cx.index() + 1};
     cx.send(list, add{base});
@@ -77,24 +77,24 @@ struct herald {
 /// Spawns a tree of itself over all workers, and stops after a while.
 struct sprout {
   static constexpr auto uses = mw::life_cycle;
-  using accepts = mw::messages<announce>;
+  using accepts = mw::messages<proclaim>;
   mw::address<add> host;
   u32 depth = 0;
 
   MAILWARP_FN void on_start(auto& cx) const {
     cx.send(host, add{cx.random().bits()});
     for (u32 i = 0; depth != 0 && i < 2; ++i) cx.spawn_anywhere(sprout{host, depth - 1});
-    cx.send_after(cx.random().below(6), cx.self(), announce{});
+    cx.send_after(cx.random().below(6), cx.self(), proclaim{});
   }
-  MAILWARP_FN void on(auto& cx, announce) const { cx.stop(); }
+  MAILWARP_FN void on(auto& cx, proclaim) const { cx.stop(); }
 };
 
 /// Asks for a sprout, and watches it twice over. That may be too late.
 struct planter {
-  using accepts = mw::messages<announce, mw::response<mw::spawning<sprout>>, mw::down>;
+  using accepts = mw::messages<proclaim, mw::response<mw::spawning<sprout>>, mw::down>;
   mw::address<add> host;
 
-  MAILWARP_FN void on(auto& cx, announce) const { cx.ask_spawn(sprout{host, 3}); }
+  MAILWARP_FN void on(auto& cx, proclaim) const { cx.ask_spawn(sprout{host, 3}); }
   MAILWARP_FN void on(auto& cx, mw::response<mw::spawning<sprout>> m) const {
     for (u32 tag = 0; tag < 2; ++tag) cx.monitor(m.value, 2 * cx.index() + tag);
   }

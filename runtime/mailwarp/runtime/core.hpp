@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mailwarp/device/envelope.hpp>
+#include <mailwarp/runtime/checkpoint.hpp>
 #include <mailwarp/runtime/pending_message.hpp>
 #include <mailwarp/runtime/program_table.hpp>
 #include <mailwarp/runtime/statistics.hpp>
@@ -53,6 +54,9 @@ class core {
   ~core();
   /// At the end of construction.
   void open() const;
+  /// The same, for an empty system.
+  void restore(const checkpoint& saved) const;
+  void save(const std::string& path, const std::vector<std::string>& extras);
 
   /// Actor `i` starts from the bytes at `states + i * step`. Without a `count`, it is one actor in no group.
   handle spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,

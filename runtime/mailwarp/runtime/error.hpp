@@ -7,7 +7,7 @@
 
 namespace mailwarp {
 
-/// After the first seven kinds the system is still usable. After the others, every call throws again.
+/// After the first eight kinds the system is still usable. After the others, every call throws again.
 enum class errc : u8 {
   bad_argument,
   unavailable,  ///< The back end that was asked for cannot work here.
@@ -16,6 +16,7 @@ enum class errc : u8 {
   unanswered,       ///< The system fell idle with the request still open.
   handler_fault,    ///< A handler called `cx.fail`, or sent to a bad ref.
   stopped,          ///< The actor had stopped.
+  bad_file,         ///< A checkpoint cannot be written, or cannot be restored.
   limit,            ///< Queued mail, or what handlers have spawned, has outgrown its memory.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
   rank_lost,        ///< Another rank has died, hangs, or has not started.

@@ -22,7 +22,7 @@ enum class stamps : u8 { dropped, kept };
 
 class untyped_port {
  public:
-  explicit untyped_port(const std::shared_ptr<gateway>& system, stamps form = stamps::dropped);
+  untyped_port(const std::shared_ptr<gateway>& system, stamps form, std::optional<handle> saved);
   untyped_port(untyped_port&&) noexcept = default;
   untyped_port& operator=(untyped_port&& other) noexcept;
   ~untyped_port();

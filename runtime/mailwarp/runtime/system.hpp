@@ -76,6 +76,12 @@ class system final : public runtime {
     start(typename program::singletons{});
   }
 
+  /// Goes on, at once, from where a system of the same types was saved.
+  explicit system(const checkpoint& saved, const options& settings = {})
+      : runtime(detail::table_for<program>(std::nullopt), settings) {
+    restore(saved);
+  }
+
  private:
   using program = detail::program<Actors...>;
 };
@@ -87,6 +93,11 @@ class simulation final : public simulator {
   explicit simulation(const clock_options& clock = {}, const options& settings = {})
       : simulator(detail::table_for<program>(clock), settings) {
     start(typename program::singletons{});
+  }
+
+  explicit simulation(const checkpoint& saved, const options& settings = {})
+      : simulator(detail::table_for<program>(saved.clock().value_or(clock_options{})), settings) {
+    restore(saved);
   }
 
  private:

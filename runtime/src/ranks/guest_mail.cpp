@@ -26,8 +26,8 @@ void guest_mail::forget_reply(u32 tag) {
   replies_.erase(tag);
 }
 
-handle guest_mail::open_port(stamps form) {
-  const std::shared_ptr<port_queue> queue = system_.mail.open_port(form);
+handle guest_mail::open_port(stamps form, std::optional<handle> saved) {
+  const std::shared_ptr<port_queue> queue = system_.mail.open_port(form, saved);
   const std::scoped_lock lock(mutex_);
   ports_[queue->name().id] = queue;
   return queue->name();

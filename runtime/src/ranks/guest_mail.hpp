@@ -20,7 +20,7 @@ class guest_mail {
   [[nodiscard]] std::vector<word> await_reply(u32 tag, duration timeout);
   void forget_reply(u32 tag);
 
-  [[nodiscard]] handle open_port(stamps form);
+  [[nodiscard]] handle open_port(stamps form, std::optional<handle> saved);
   /// Likewise.
   [[nodiscard]] std::vector<word> take(handle port, std::size_t most, duration timeout);
   void close_port(handle port);

@@ -1,7 +1,7 @@
 #include "outpost.hpp"
 
+#include "../signature.hpp"
 #include "../text.hpp"
-#include "signature.hpp"
 
 namespace mailwarp::detail {
 namespace {

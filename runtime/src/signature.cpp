@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "../text.hpp"
+#include "text.hpp"
 
 namespace mailwarp::detail {
 namespace {
@@ -26,12 +26,23 @@ bool register_program(program_table (*make)()) noexcept {
 signature signature_of(const program_table& program) {
   signature result{program.features.clock ? "simulation<" : "system<", {}};
   for (const actor_type& each : program.types) {
-    result.name += (result.name.ends_with('<') ? "" : ", ") + name_of(each.type);
-    result.detail += fmt::format("{} {} {}:", each.state_bytes, each.record_bytes, each.message_sizes);
-    for (const std::type_index message : each.accepts) result.detail += name_of(message) + ';';
+    type_signature& added = result.types.emplace_back(
+        type_signature{name_of(each.type), each.state_bytes, each.record_bytes, each.message_sizes});
+    for (const std::type_index message : each.accepts) added.messages.push_back(name_of(message));
+    if (!added.name.starts_with("mailwarp::detail::"))
+      result.name += (result.types.size() == 1 ? "" : ", ") + added.name;
   }
   result.name += '>';
   return result;
+}
+
+std::string difference(const signature& theirs, const signature& own) {
+  if (theirs.name != own.name) return fmt::format("it is from a {}, and this is a {}", theirs.name, own.name);
+  const auto [old, now] = std::ranges::mismatch(theirs.types, own.types);
+  if (old == theirs.types.end() || now == own.types.end()) return theirs == own ? "" : "their features differ";
+  if (old->state_bytes != now->state_bytes)
+    return fmt::format("{} had {} bytes of state, and has {} now", now->name, old->state_bytes, now->state_bytes);
+  return fmt::format("{} had other features, other messages, or messages of other sizes", now->name);
 }
 
 program_match match_program(const signature& wanted, const program_table* own, u32 rank) {
