@@ -14,10 +14,12 @@ mailwarp_own_target(mailwarp_sample_files)
 
 add_executable(mailwarp_command
   bench/bench.cpp
+  bench/checkpoint_row.cpp
   bench/model_rows.cpp
   bench/request_rows.cpp
   bench/simulation_rows.cpp
   bench/token_rows.cpp
+  command/interrupt.cpp
   command/main.cpp
   command/output.cpp
   command/sample.cpp

@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
@@ -12,6 +13,15 @@ std::ifstream open_to_read(const std::string& path) {
   if (!file || std::filesystem::is_directory(path))
     throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(file ? EISDIR : errno)));
   return file;
+}
+
+void check_writable(const std::string& path) {
+  const std::filesystem::path whole = std::filesystem::absolute(path);
+  if (!std::filesystem::is_directory(whole.parent_path()))
+    throw std::invalid_argument(fmt::format("cannot write {}: its folder does not exist", path));
+  const bool is_folder = std::filesystem::is_directory(whole);
+  if (is_folder || access((std::filesystem::exists(whole) ? whole : whole.parent_path()).c_str(), W_OK) != 0)
+    throw std::invalid_argument(fmt::format("cannot write {}: {}", path, std::strerror(is_folder ? EISDIR : errno)));
 }
 
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& fill) {

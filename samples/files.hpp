@@ -1,4 +1,4 @@
-// Files that the user names. Both functions throw an error that names the file and the cause.
+// Files that the user names. These functions throw an error that names the file and the cause.
 #pragma once
 
 #include <fstream>
@@ -8,6 +8,8 @@
 namespace samples {
 
 [[nodiscard]] std::ifstream open_to_read(const std::string& path);
+/// Ahead of a long run whose result is to go there.
+void check_writable(const std::string& path);
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& fill);
 
 }  // namespace samples

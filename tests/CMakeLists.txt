@@ -62,6 +62,7 @@ if(MAILWARP_HAS_CUDA)
   set_tests_properties(cuda.serialized PROPERTIES ENVIRONMENT "CUDA_LAUNCH_BLOCKING=1;CUDA_DEVICE_MAX_CONNECTIONS=1")
 endif()
 
+add_subdirectory(formats)
 if(MAILWARP_HAS_MPI)
   add_subdirectory(ranks)
 endif()

@@ -15,6 +15,14 @@ function(expect_field wanted)
   endif()
 endfunction()
 
+# The fields that follow are as in an `earlier` object.
+function(expect_same earlier)
+  foreach(field ${ARGN})
+    string(JSON wanted GET "${earlier}" ${field})
+    expect_field("${wanted}" ${field})
+  endforeach()
+endfunction()
+
 function(expect_error cause)
   execute_process(COMMAND ${COMMAND} ${ARGN} --json OUTPUT_VARIABLE json ERROR_VARIABLE text RESULT_VARIABLE status)
   if(NOT status EQUAL 2 OR NOT text MATCHES "${cause}")

@@ -8,7 +8,7 @@ namespace samples::bench {
 
 std::vector<row> select_rows(const std::vector<std::string>& filters) {
   std::vector<row> all;
-  for (const auto rows : {token_rows, placement_rows, request_rows, model_rows, simulation_rows})
+  for (const auto rows : {token_rows, placement_rows, request_rows, model_rows, simulation_rows, checkpoint_rows})
     std::ranges::copy(rows(), std::back_inserter(all));
   if (filters.empty()) return all;
   std::vector<row> chosen;

@@ -49,5 +49,6 @@ inline constexpr u32 timed_runs = 3;
 [[nodiscard]] std::vector<row> request_rows();
 [[nodiscard]] std::vector<row> model_rows();
 [[nodiscard]] std::vector<row> simulation_rows();
+[[nodiscard]] std::vector<row> checkpoint_rows();
 
 }  // namespace samples::bench

@@ -56,7 +56,7 @@ std::vector<report> run_senders(const settings& common, u32 senders, u32 counter
   std::vector<report> runs(times);
   u64 expected = 0;
   for (report& result : runs) {
-    result = run_until_idle(sys, [&] { sys.send(sources, again{each}); });
+    result = run_until_idle(sys, common, [&] { sys.send(sources, again{each}); });
     result.messages = u64{senders} * counters * each;
     result.ok = true;
     expected += u64{each} * (each + 1) / 2 * senders;

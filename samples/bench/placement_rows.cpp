@@ -41,7 +41,7 @@ result time_routed_hop(settings common) {
       sys.spawn_group(std::array{roamer{.first = 1}, roamer{.first = 0}}, {.where = mw::placement::cyclic()});
   result row = rate_of(repeat([&] {
     const u64 before = sys.reduce(pair, u64{0}, &roamer::sum);
-    report run = run_until_idle(sys, [&] { sys.send(pair[0], work.first(0, fold_seed(common.seed))); });
+    report run = run_until_idle(sys, common, [&] { sys.send(pair[0], work.first(0, fold_seed(common.seed))); });
     const u64 gained = sys.reduce(pair, u64{0}, &roamer::sum) - before;
     run.ok = gained * tokens::weight(0) == tokens::expected_checksum(work, common.seed);
     return run;

@@ -18,7 +18,7 @@ result time_phold(phold::job work, mw::ticks span, bool counts_windows, const se
   mw::ticks goal = 0;
   std::vector<report> runs = repeat([&] {
     const u64 windows = sim.statistics().windows;
-    report run = measure(sim, [&] { sim.run_until(goal += span); });
+    report run = measure(sim, common, [&] { sim.run_until(goal += span); });
     if (counts_windows) run.messages = sim.statistics().windows - windows;
     run.ok = true;
     return run;

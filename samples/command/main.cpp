@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "command/interrupt.hpp"
 #include "command/output.hpp"
+#include "files.hpp"
 #include "functors/functors.hpp"
 #include "graph/graph.hpp"
 #include "manycore/manycore.hpp"
@@ -56,6 +58,12 @@ CLI::Option* add_number(CLI::App& to, const std::string& name, T& value, const s
   return to.add_option(name, value, help)->transform(whole_number(least, most))->type_name("N");
 }
 
+CLI::Option* add_file(CLI::App& to, const std::string& name, std::string& path, const std::string& help) {
+  return to.add_option(name, path, help)->type_name("FILE")->check([](const std::string& text) {
+    return text.empty() ? "the file's name is empty" : "";
+  });
+}
+
 class command {
  public:
   command() {
@@ -89,7 +97,13 @@ class command {
                                : backend_ == "cuda" ? mw::backend::cuda
                                                     : mw::backend::automatic;
       common_.may_print = !as_json_;
+      if (!common_.save.empty()) check_writable(common_.save);
+      catch_interrupts(as_json_, !common_.save.empty());
       return action_() ? 0 : 1;
+    } catch (const interruption& stop) {
+      print_error(stop.what(), as_json_);
+      static_cast<void>(std::fflush(stdout));
+      end_as_interrupted();
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& failure) {
@@ -149,19 +163,37 @@ class command {
     search.add_option("FILE", graph_.path, "Matrix Market, DIMACS or an edge list")->required();
     add_number(search, "--source", graph_.source, "An id from the file. Default: the lowest", 0, ~u64{0});
     search.add_flag("--undirected", graph_.undirected, "Follow edges both ways");
-    search.add_option("--output", graph_.output, "Write each vertex's id and result")->type_name("FILE");
+    add_file(search, "--output", graph_.output, "Write each vertex's id and result");
+  }
+
+  /// The options that the sample has so far describe its model, which a checkpoint holds.
+  void add_checkpoints(CLI::App& sample) {
+    std::vector<CLI::Option*> of_model = sample.get_options();
+    std::erase(of_model, sample.get_help_ptr());
+    CLI::Option* const restore = add_file(sample, "--restore", common_.restore,
+                                          "Go on from this checkpoint, which holds the options above and the seed");
+    restore->each([of_model, seed = app_.get_option("--seed")](const std::string&) {
+      const auto given = std::ranges::find_if(of_model, &CLI::Option::count);
+      if (given != of_model.end() || seed->count() != 0)
+        throw CLI::ValidationError((given != of_model.end() ? *given : seed)->get_name() +
+                                   " comes from the checkpoint");
+    });
+    add_file(sample, "--save", common_.save, "Write a checkpoint when the run stops, or is interrupted");
   }
 
   void add_simulations() {
     constexpr u64 most_ticks = u64{1} << 56;
     CLI::App& model = add_sample("phold", "The PHOLD model: events that hop between actors in virtual time", phold_);
-    add_number(model, "--actors", phold_.actors, "Logical processes");
-    add_number(model, "--events", phold_.events, "That each actor starts with", 0, 1U << 20);
-    add_number(model, "--lookahead", phold_.lookahead, "The least delay, in ticks", 1, most_ticks);
-    add_number(model, "--mean", phold_.mean, "The mean delay, in ticks", 1, most_ticks);
-    add_number(model, "--until", phold_.until, "The tick at which to stop", 0, u64{1} << 63);
-    model.add_option("--remote", phold_.remote, "The fraction of events that go to a random actor")
+    add_number(model, "--actors", phold_.work.actors, "Logical processes");
+    add_number(model, "--events", phold_.work.events, "That each actor starts with", 0, 1U << 20);
+    add_number(model, "--lookahead", phold_.work.lookahead, "The least delay, in ticks", 1, most_ticks);
+    add_number(model, "--mean", phold_.work.mean, "The mean delay, in ticks", 1, most_ticks);
+    model.add_option("--remote", phold_.work.remote, "The fraction of events that go to a random actor")
         ->type_name("FRACTION");
+    add_checkpoints(model);
+    add_number(model, "--until", phold_.until, "The tick at which to stop. Default: 20000, or that of the saved run", 0,
+               u64{1} << 63)
+        ->default_str("");
 
     CLI::App& machine = add_sample("manycore", "A mesh of RISC-V cores that run ELF files", manycore_);
     machine.add_option("PROGRAM", manycore_.programs, "ELF files, or ring, life or pipeline. Cores take them in turn");
@@ -171,9 +203,9 @@ class command {
         ->type_name("SIZE");
     add_number(machine, "--latency", manycore_.latency, "Cycles for a message, besides its hops", 2, 1U << 20);
     add_number(machine, "--hop", manycore_.hop, "Cycles for each hop", 0, 1U << 12);
+    add_checkpoints(machine);
     add_number(machine, "--max-cycles", manycore_.max_cycles, "Default: no limit", 1, most_ticks)->default_str("");
-    machine.add_option("--image", manycore_.image, "Draw each core's activity, as .png, .svg or .ppm")
-        ->type_name("FILE");
+    add_file(machine, "--image", manycore_.image, "Draw each core's activity, as .png, .svg or .ppm");
   }
 
   void add_bench() {
@@ -210,7 +242,7 @@ class command {
   skynet::job tree_;
   savina::job savina_;
   graph::job graph_;
-  phold::job phold_;
+  phold::order phold_;
   manycore::job manycore_;
   std::vector<std::string> filters_;
 };

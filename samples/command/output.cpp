@@ -41,7 +41,7 @@ void print_report(const std::string& sample, const report& result, bool as_json)
                 {"ok", result.ok},
                 {"backend", mw::name_of(result.backend)},
                 {"hardware", result.hardware},
-                {"messages", result.messages},
+                {"messages", result.earlier + result.messages},
                 {"seconds", result.seconds},
                 {"checksum", result.checksum}};
     add_figures(object, result.figures);
@@ -54,6 +54,7 @@ void print_report(const std::string& sample, const report& result, bool as_json)
                                       : result.problem,
              result.hardware, result.messages, scaled(result.seconds, "s"),
              scaled(static_cast<double>(result.messages) / result.seconds, "messages/s"), result.checksum);
+  if (result.earlier != 0) fmt::print("  {} messages before the checkpoint\n", result.earlier);
   for (const figure& each : result.figures) fmt::print("  {}\n", text_of(each));
 }
 

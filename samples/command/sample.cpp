@@ -5,14 +5,26 @@
 
 #include <future>
 
+#include "command/interrupt.hpp"
+
 namespace samples {
 
 void keep_going(const std::function<bool(mw::duration)>& proceed, const std::function<std::string()>& progress) {
+  constexpr int turns_a_second = 4;
   const bool shows = isatty(STDERR_FILENO) != 0;
-  int seconds = 0;
-  while (!proceed(shows ? std::chrono::seconds(1) : mw::forever))
-    fmt::print(stderr, "\r{} s, {}", ++seconds, progress());
-  if (seconds != 0) fmt::print(stderr, "\r\033[K");
+  int turns = 0;
+  while (!proceed(std::chrono::milliseconds(1000 / turns_a_second)) && !is_interrupted()) {
+    if (shows && ++turns % turns_a_second == 0) fmt::print(stderr, "\r{} s, {}", turns / turns_a_second, progress());
+  }
+  if (turns >= turns_a_second) fmt::print(stderr, "\r\033[K");
+}
+
+void save_if_asked(mw::simulator& sim, const settings& common, const std::function<void()>& save) {
+  if (common.save.empty()) return;
+  sim.run_until(sim.now());  // To the end of any window that is open.
+  save();
+  if (is_interrupted())
+    throw interruption(fmt::format("interrupted at tick {}, and saved to {}", sim.now(), common.save));
 }
 
 double seconds_of(const std::function<void()>& work) {
@@ -21,7 +33,7 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-report measure(mw::runtime& sys, const std::function<void()>& work) {
+report measure(mw::runtime& sys, const settings& /*common*/, const std::function<void()>& work) {
   const mw::statistics before = sys.statistics();
   report result{.backend = sys.backend(), .hardware = sys.description()};
   result.seconds = seconds_of(work);
@@ -31,9 +43,9 @@ report measure(mw::runtime& sys, const std::function<void()>& work) {
   return result;
 }
 
-report run_until_idle(mw::runtime& sys, const std::function<void()>& start) {
+report run_until_idle(mw::runtime& sys, const settings& common, const std::function<void()>& start) {
   const u64 before = sys.statistics().messages;
-  return measure(sys, [&] {
+  return measure(sys, common, [&] {
     start();
     keep_going([&](mw::duration limit) { return sys.wait_idle(limit); },
                [&] { return fmt::format("{} messages handled", sys.statistics().messages - before); });

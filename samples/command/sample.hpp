@@ -15,6 +15,8 @@ namespace samples {
 struct settings {
   mw::options system;
   u64 seed = 1;
+  std::string save;        ///< Where a simulation is to be saved when it stops, if anywhere.
+  std::string restore;     ///< Where it is to start from.
   bool may_print = false;  ///< Or standard output is reserved for the report.
 };
 
@@ -25,6 +27,7 @@ struct report {
   mw::backend backend = mw::backend::cpu;
   std::string hardware;
   u64 messages = 0;
+  u64 earlier = 0;   ///< Messages before the checkpoint that the run began from.
   u64 combined = 0;  ///< Further messages, which were merged into those.
   double seconds = 0;
   u64 checksum = 0;
@@ -35,14 +38,17 @@ struct report {
 [[nodiscard]] double seconds_of(const std::function<void()>& work);
 
 /// Times `work`, and counts the messages that `sys` handles meanwhile. The caller checks the answer.
-[[nodiscard]] report measure(mw::runtime& sys, const std::function<void()>& work);
+[[nodiscard]] report measure(mw::runtime& sys, const settings& common, const std::function<void()>& work);
 
-/// Calls `proceed(limit)`, which should return after about that long, until it returns true. On a terminal it
-/// shows `progress()` meanwhile.
+/// Calls `proceed(limit)`, which should return after about that long, until it returns true or the user
+/// interrupts. On a terminal it shows `progress()` meanwhile.
 void keep_going(const std::function<bool(mw::duration)>& proceed, const std::function<std::string()>& progress);
 
+/// After `keep_going`: calls `save` if the settings ask for that. Throws if the user has interrupted.
+void save_if_asked(mw::simulator& sim, const settings& common, const std::function<void()>& save);
+
 /// Measures `start` and the wait for idleness.
-[[nodiscard]] report run_until_idle(mw::runtime& sys, const std::function<void()>& start);
+[[nodiscard]] report run_until_idle(mw::runtime& sys, const settings& common, const std::function<void()>& start);
 
 /// Adds `term(0)` to `term(count - 1)` on all cores: for reference answers.
 [[nodiscard]] u64 parallel_sum(u64 count, const std::function<u64(u64)>& term);

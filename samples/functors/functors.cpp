@@ -26,8 +26,12 @@ struct client {
   MAILWARP_FN void call(auto& cx) const { cx.ask(farm[below(mix(~value), farm.size())], scrambler::call{value}); }
 };
 
-std::shared_ptr<mw::runtime> make_system(const mw::options& options) {
-  return std::make_shared<mw::system<scrambler, client>>(options);
+using farm_system = mw::system<scrambler, client>;
+
+std::shared_ptr<mw::runtime> make_system(const mw::options& options) { return std::make_shared<farm_system>(options); }
+
+std::shared_ptr<mw::runtime> restore_system(const mw::checkpoint& saved, const mw::options& options) {
+  return std::make_shared<farm_system>(saved, options);
 }
 
 report run_sample(const job& work, const settings& common) {
@@ -36,7 +40,7 @@ report run_sample(const job& work, const settings& common) {
   const auto farm = sys->spawn_group(work.functors, scrambler{});
   const auto clients = sys->spawn_group(work.clients, client{farm, work.calls, seed});
 
-  report result = run_until_idle(*sys, [&] { sys->send(clients, start{}); });
+  report result = run_until_idle(*sys, common, [&] { sys->send(clients, start{}); });
 
   const std::vector<client> finished = sys->read(clients);
   const u64 wrong = parallel_sum(work.clients, [&](u64 i) -> u64 {

@@ -23,6 +23,7 @@ struct job {
 
 /// A system with scramblers, for files that nvcc does not compile.
 [[nodiscard]] std::shared_ptr<mw::runtime> make_system(const mw::options& options);
+[[nodiscard]] std::shared_ptr<mw::runtime> restore_system(const mw::checkpoint& saved, const mw::options& options);
 
 [[nodiscard]] report run_sample(const job& work, const settings& common);
 

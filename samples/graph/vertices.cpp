@@ -101,7 +101,7 @@ auto run_search(const network& graph, const settings& common, Vertex blank, u32 
   search<decltype(blank.best)> result;
   for (u32 run = 0; run < times; ++run) {
     sys.write(vertices, states);
-    result.runs.push_back(run_until_idle(sys, [&] { start(sys, vertices); }));
+    result.runs.push_back(run_until_idle(sys, common, [&] { start(sys, vertices); }));
     const auto before = std::exchange(result.values, {});
     for (const Vertex& each : sys.read(vertices)) result.values.push_back(each.best);
     result.runs.back().ok = run == 0 || result.values == before;

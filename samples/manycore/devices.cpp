@@ -5,12 +5,29 @@
 namespace samples::manycore {
 
 void console::serve() {
-  for (const auto& [time, part] : port_.drain()) {
-    std::string& line = open_lines_[part.from];
-    for (const char letter : std::string_view(part.bytes, part.size)) {
-      letter == '\n' ? emit(part.from, std::exchange(line, {})) : line.push_back(letter);
+  for (const auto& [time, part] : port_.drain()) take(part);
+}
+
+void console::take(const text& part) {
+  std::string& line = open_lines_[part.from];
+  for (const char letter : std::string_view(part.bytes, part.size))
+    letter == '\n' ? emit(part.from, std::exchange(line, {})) : line.push_back(letter);
+}
+
+std::vector<text> console::open_lines() const {
+  std::vector<text> parts;
+  for (const auto& [core, line] : open_lines_) {
+    for (std::size_t done = 0; done < line.size(); done += parts.back().size) {
+      text& part = parts.emplace_back(text{core, 0, {}});
+      part.size = static_cast<u32>(line.copy(part.bytes, sizeof part.bytes, done));
     }
   }
+  return parts;
+}
+
+void console::restore(std::span<const text> open_lines, const std::string& kept) {
+  if (!prints_) kept_ = kept;
+  for (const text& part : open_lines) take(part);
 }
 
 std::string console::close() {

@@ -11,15 +11,20 @@ namespace samples::manycore {
 /// Puts what cores write together into lines, in the order in which those end.
 class console {
  public:
-  console(mw::simulator& sim, bool names_cores, bool prints)
-      : port_(sim.open_timed_port<text>()), names_cores_(names_cores), prints_(prints) {}
+  console(mw::timed_port<text> port, bool names_cores, bool prints)
+      : port_(std::move(port)), names_cores_(names_cores), prints_(prints) {}
 
   [[nodiscard]] mw::address<text> address() const { return port_; }
   void serve();
+  /// For a checkpoint: the open lines, and the whole ones that it has not printed.
+  [[nodiscard]] std::vector<text> open_lines() const;
+  [[nodiscard]] const std::string& kept() const { return kept_; }
+  void restore(std::span<const text> open_lines, const std::string& kept);
   /// Ends the open lines. Returns all that it has not printed.
   [[nodiscard]] std::string close();
 
  private:
+  void take(const text& part);
   void emit(u32 core, const std::string& line);
 
   mw::timed_port<text> port_;
@@ -35,7 +40,8 @@ class accumulator {
   /// No step may be longer, or an answer would be due in the past.
   static constexpr mw::ticks service_time = 4096;
 
-  explicit accumulator(mw::simulator& sim) : sim_(sim), port_(sim.open_timed_port<mail>()) {}
+  accumulator(mw::simulator& sim, mw::timed_port<mail> port, u32 total)
+      : sim_(sim), port_(std::move(port)), total_(total) {}
 
   [[nodiscard]] mw::address<mail> address() const { return port_; }
   [[nodiscard]] u32 total() const { return total_; }
@@ -44,7 +50,7 @@ class accumulator {
  private:
   mw::simulator& sim_;
   mw::timed_port<mail> port_;
-  u32 total_ = 0;
+  u32 total_;
 };
 
 }  // namespace samples::manycore

@@ -9,4 +9,8 @@ std::shared_ptr<mw::simulator> make_machine(const mw::clock_options& clock, cons
   return std::make_shared<mw::simulation<core>>(clock, options);
 }
 
+std::shared_ptr<mw::simulator> restore_machine(const mw::checkpoint& saved, const mw::options& options) {
+  return std::make_shared<mw::simulation<core>>(saved, options);
+}
+
 }  // namespace samples::manycore

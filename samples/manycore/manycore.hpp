@@ -29,6 +29,7 @@ struct guest {
 [[nodiscard]] std::vector<guest> built_in_guests();
 
 [[nodiscard]] std::shared_ptr<mw::simulator> make_machine(const mw::clock_options& clock, const mw::options& options);
+[[nodiscard]] std::shared_ptr<mw::simulator> restore_machine(const mw::checkpoint& saved, const mw::options& options);
 
 struct run_result {
   report summary;
@@ -44,7 +45,7 @@ struct run_result {
 [[nodiscard]] u32 mesh_width(std::size_t cores);
 
 /// Says how the cores ended, and fills in the counts. At rest, no event is pending.
-void judge(run_result& run, const std::vector<executable>& programs, bool is_at_rest);
+void judge(run_result& run, const std::vector<std::string>& programs, bool is_at_rest, bool is_saved);
 
 /// Throws unless the name has the ending of a format that can be drawn, and a folder that exists.
 void check_picture_name(const std::string& path);

@@ -107,9 +107,7 @@ auto writer_for(const std::string& path) {
 
 void check_picture_name(const std::string& path) {
   static_cast<void>(writer_for(path));
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (!std::filesystem::is_directory(folder))
-    throw std::invalid_argument(fmt::format("cannot write {}: its folder does not exist", path));
+  check_writable(path);
 }
 
 void draw(const run_result& run, const std::string& path) {

@@ -42,7 +42,7 @@ std::string name_cores(const std::vector<u32>& ids) {
 
 }  // namespace
 
-void judge(run_result& run, const std::vector<executable>& programs, bool is_at_rest) {
+void judge(run_result& run, const std::vector<std::string>& programs, bool is_at_rest, bool is_saved) {
   std::vector<std::string> problems;
   std::vector<u32> unfinished;
   u64 exited = 0;
@@ -59,14 +59,15 @@ void judge(run_result& run, const std::vector<executable>& programs, bool is_at_
     if (cpu.state < condition::exited) {
       unfinished.push_back(id);
     } else if (cpu.state != condition::exited || cpu.cause != 0) {
-      problems.push_back(fmt::format("core {} ({}): {}", id, programs[id % programs.size()].name, describe_end(cpu)));
+      problems.push_back(fmt::format("core {} ({}): {}", id, programs[id % programs.size()], describe_end(cpu)));
     }
   }
   const u64 faulted = run.cores.size() - exited - unfinished.size();
   const char* const outcome = unfinished.empty() ? (faulted == 0 ? "all exited" : "faulted")
                               : is_at_rest       ? "deadlocked"
+                              : is_saved         ? "saved"
                                                  : "out of cycles";
-  if (!unfinished.empty()) {
+  if (!unfinished.empty() && (is_at_rest || !is_saved)) {
     problems.insert(problems.begin(),
                     is_at_rest ? fmt::format("deadlocked, with {} waiting for mail", name_cores(unfinished))
                                : fmt::format("--max-cycles has passed, with {} unfinished", name_cores(unfinished)));

@@ -55,30 +55,53 @@ struct process {
   }
 };
 
-model::model(const job& work, const settings& common) {
+model::model(const job& work, const settings& common, bool may_be_saved)
+    : until_(work.until), is_open_ended_(may_be_saved) {
   if (work.mean < work.lookahead) throw std::invalid_argument("--mean must be at least --lookahead, the least delay");
   if (std::isnan(work.remote) || work.remote < 0 || work.remote > 1)
     throw std::invalid_argument("--remote must be from 0 to 1");
   sim_ = std::make_shared<mw::simulation<process>>(mw::clock_options{work.lookahead, common.seed}, common.system);
-  processes_ = sim_->spawn_group(work.actors, process{sim_->share(std::array{work})});
+  job rules = work;
+  if (is_open_ended_) rules.until = mw::end_of_time;
+  processes_ = sim_->spawn_group(work.actors, process{sim_->share(std::array{rules})});
   sim_->send(processes_, start{});
   sim_->run_until(std::min<mw::ticks>(1, work.until));
 }
 
-void model::check(report& result) const {
-  result.ok = sim_->reduce(processes_, 0U, &process::balance) == 0;
-  result.checksum = sim_->reduce(processes_, u64{0}, &process::digest);
+model::model(const mw::checkpoint& saved, const settings& common)
+    : sim_(std::make_shared<mw::simulation<process>>(saved, common.system)) {
+  std::tie(processes_, until_) = saved.extras<mw::group<process>, mw::ticks>();
 }
 
-report run_sample(const job& work, const settings& common) {
-  const model all(work, common);
+void model::check(report& result) const {
+  result.checksum = sim_->reduce(processes_, u64{0}, &process::digest);
+  if (is_open_ended_) {  // The pending events count as sent. They run too, and what they send is late and not counted.
+    constexpr mw::ticks beyond_all = u64{1} << 62;
+    const auto last_rules = sim_->share(std::array{job{.lookahead = beyond_all, .mean = beyond_all, .until = 0}});
+    std::vector<process> states = sim_->read(processes_);
+    for (process& each : states) each.rules = last_rules;
+    sim_->write(processes_, states);
+    sim_->run_until(sim_->now() + beyond_all);
+  }
+  result.ok = sim_->reduce(processes_, 0U, &process::balance) == 0;
+}
+
+report run_sample(const order& wanted, const settings& common) {
+  job work = wanted.work;
+  work.until = wanted.until.value_or(work.until);
+  const model all = common.restore.empty() ? model(work, common, !common.save.empty())
+                                           : model(mw::checkpoint(common.restore), common);
+  const mw::ticks until = wanted.until.value_or(all.until());
   mw::simulator& sim = all.simulator();
-  report result = measure(sim, [&] {
-    keep_going([&](mw::duration limit) { return sim.run_until(work.until, limit); },
+  report result = measure(sim, common, [&] {
+    keep_going([&](mw::duration limit) { return sim.run_until(until, limit); },
                [&] { return "at tick " + std::to_string(sim.now()); });
   });
+  save_if_asked(sim, common, [&] { all.save(common.save, until); });
+  const mw::statistics counts = sim.statistics();
+  result.earlier = counts.messages - std::min(counts.messages, counts.actors) - result.messages;  // Without the starts.
+  result.figures = {{"windows", counts.windows}};
   all.check(result);
-  result.figures = {{"windows", sim.statistics().windows}};
   return result;
 }
 

@@ -20,17 +20,29 @@ struct process;
 
 class model {
  public:
-  model(const job& work, const settings& common);
+  /// One that `may_be_saved` can run past the job's `until`.
+  model(const job& work, const settings& common, bool may_be_saved = false);
+  model(const mw::checkpoint& saved, const settings& common);
 
   [[nodiscard]] mw::simulator& simulator() const { return *sim_; }
-  /// Once the clock is at the job's `until`: fills in the checksum, and whether every event came once and in order.
+  [[nodiscard]] mw::ticks until() const { return until_; }
+  void save(const std::string& path, mw::ticks until) const { sim_->save(path, processes_, until); }
+  /// At the end of the run: fills in the checksum, and whether every event came once and in order.
   void check(report& result) const;
 
  private:
   std::shared_ptr<mw::simulator> sim_;
   mw::group<process> processes_;
+  mw::ticks until_ = 0;
+  bool is_open_ended_ = true;
 };
 
-[[nodiscard]] report run_sample(const job& work, const settings& common);
+/// What the command asks for.
+struct order {
+  job work;
+  std::optional<mw::ticks> until;
+};
+
+[[nodiscard]] report run_sample(const order& wanted, const settings& common);
 
 }  // namespace samples::phold

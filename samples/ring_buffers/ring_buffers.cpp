@@ -54,7 +54,7 @@ report run_sample(const job& work, const settings& common) {
   const auto producers = sys.spawn_group(sources);
   const auto consumers = sys.spawn_group(sinks);
 
-  report result = run_until_idle(sys, [&] {
+  report result = run_until_idle(sys, common, [&] {
     sys.send(producers, start{});
     sys.send(consumers, start{});
   });

@@ -51,7 +51,8 @@ report run_sample(const job& work, const settings& common) {
   stage on{sys, work.size != 0 ? work.size : chosen->usual_size, fold_seed(common.seed), port};
   for (u32 copy = 0; copy < work.copies; ++copy) chosen->cast(on);
 
-  report result = run_until_idle(sys, [&] { sys.send_batch(on.starters, std::vector<start>(on.starters.size())); });
+  report result =
+      run_until_idle(sys, common, [&] { sys.send_batch(on.starters, std::vector<start>(on.starters.size())); });
 
   std::vector<tally::result> reported;
   const u64 expected = chosen->expected(on);

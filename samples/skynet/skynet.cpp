@@ -49,7 +49,7 @@ std::vector<report> run_repeatedly(const job& work, const settings& common, u32 
   std::vector<report> runs(times);
   u64 spawned_before = 0;
   for (report& result : runs) {
-    result = run_until_idle(sys, [&] { sys.ask_spawn(node{port, 0, work.leaves, work.fan_out}).get(); });
+    result = run_until_idle(sys, common, [&] { sys.ask_spawn(node{port, 0, work.leaves, work.fan_out}).get(); });
     const mw::statistics after = sys.statistics();
     result.checksum = port.receive().sum;
     result.ok = result.checksum == u64{work.leaves} * (work.leaves - 1) / 2 && after.actors == 0;

@@ -85,7 +85,7 @@ std::vector<report> run_repeatedly(const job& work, const settings& common, u32 
   u64 calls_before = 0;
   for (u32 run = 0; run < times; ++run) {
     u64 in_flight = 0;
-    report result = run_until_idle(sys, [&] {
+    report result = run_until_idle(sys, common, [&] {
       sys.send(sowers[0], sow{0, work.hops == 0 ? 0 : work.tokens});
       in_flight = migrate(sys, nodes, work.migrations, fold_seed(common.seed));
     });
