@@ -21,6 +21,7 @@ add_library(mailwarp STATIC
   src/inventory.cpp
   src/layout.cpp
   src/log.cpp
+  src/mail_tally.cpp
   src/mailboxes.cpp
   src/mailroom.cpp
   src/migration.cpp
@@ -30,6 +31,7 @@ add_library(mailwarp STATIC
   src/page_supply.cpp
   src/partition.cpp
   src/partition_memory.cpp
+  src/partition_pressure.cpp
   src/placement.cpp
   src/registry.cpp
   src/registry_places.cpp
@@ -44,6 +46,7 @@ add_library(mailwarp STATIC
   src/test_bench.cpp
   src/text.cpp
   src/timeline.cpp
+  src/tollhouse.cpp
   src/checkpoint/checkpoint.cpp
   src/checkpoint/file.cpp
   src/checkpoint/restoring.cpp

@@ -12,6 +12,7 @@ add_executable(tests
   main.cpp
   messaging_test.cpp
   migration_test.cpp
+  overload_test.cpp
   random_test.cpp
   scheduler_test.cpp
   simulation_test.cpp

@@ -103,17 +103,6 @@ TEST_CASE("a fault reaches every thread that is waiting") {
   for (std::future<void>& waiter : waiters) check_error(errc::handler_fault, {"not 42"}, [&] { waiter.get(); });
 }
 
-TEST_CASE("mail that outgrows its limit fails by name") {
-  mw::options options = tiny_options();
-  options.mail_bytes = 1 << 16;
-  const auto sys = make_system(options);
-  const auto floods = sys->spawn_group(2, flooder{});
-  SUBCASE("in inboxes") { sys->send(floods[0], multiply{60}); }
-  SUBCASE("in one handler") { sys->send(floods[0], burst{sys->spawn(counter{}), 0, 1'000'000, 1}); }
-  check_error(errc::limit, {"partition", "test::flooder", "message test::", "mail_bytes"}, [&] { sys->wait_idle(); });
-  check_error(errc::limit, {}, [&] { sys->send(floods[0], halt{}); });
-}
-
 TEST_CASE("futures and ports outlive their system") {
   auto sys = make_system(usual_options());
   const auto port = sys->open_port<add>();

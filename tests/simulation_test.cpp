@@ -239,20 +239,6 @@ TEST_CASE("a wall-clock limit also stops a window that does not end, and no kern
   CHECK(sim->read(one).seen > seen);
 }
 
-TEST_CASE("pending events that outgrow their memory end the simulation by name") {
-  mw::options options = tiny_options();
-  options.mail_bytes = 1 << 18;
-  const auto sim = make_simulation({}, options);
-  const auto one = sim->spawn(clerk{});
-  check_error(mw::errc::limit, {"clerk", "pending events", "mail_bytes"}, [&] {
-    for (u32 step = 0; step < 1000; ++step) {
-      sim->send_batch_at(5000, one, std::vector<add>(200));
-      sim->send(one, add{});
-      sim->run_until(step + 1);
-    }
-  });
-}
-
 TEST_CASE("state and memory are copied, and reduced in one fixed tree, under any placement") {
   constexpr u32 count = 1001;
   std::vector<clerk> states(count);

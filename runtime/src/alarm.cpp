@@ -40,6 +40,23 @@ void alarm::throw_fault_after(u64 thrown_at_start) {
   throw error(errc::handler_fault, more == 0 ? fault_ : fmt::format("{} (and {} more faults)", fault_, more));
 }
 
+void alarm::note_jam(u32 partition, const std::string& cause) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (on_jam_) on_jam_(partition, cause);
+    jams_.erase(partition);
+    if (!cause.empty()) jams_[partition] = cause;
+    is_jammed_ = !jams_.empty();
+  }
+  notify();
+}
+
+void alarm::throw_if_jammed() const {
+  if (!is_jammed_) return;
+  const std::scoped_lock lock(mutex_);
+  if (!jams_.empty()) throw error(errc::limit, jams_.begin()->second);
+}
+
 void alarm::notify() {
   ++events_;
   if (sleepers_ == 0) return;  // Sequentially consistent, as in `sleep`: one side sees the other.

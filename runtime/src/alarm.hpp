@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -29,6 +30,13 @@ class alarm {
   [[nodiscard]] u64 faults_thrown() const { return thrown_; }
   void throw_fault_after(u64 thrown_at_start);
 
+  /// A partition has paused at a limit or, without a `cause`, gone on.
+  void note_jam(u32 partition, const std::string& cause);
+  [[nodiscard]] bool is_jammed() const { return is_jammed_; }
+  void throw_if_jammed() const;
+  /// Before any partition can jam.
+  void on_jam(std::function<void(u32, const std::string&)> action) { on_jam_ = std::move(action); }
+
   /// Wakes the sleepers: something that they may be waiting for has happened.
   void notify();
   /// A waiter notes this before it checks its condition, and passes it to `sleep`.
@@ -39,6 +47,7 @@ class alarm {
 
  private:
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> is_jammed_ = false;
   std::atomic<u64> raised_ = 0;
   std::atomic<u64> thrown_ = 0;
   std::atomic<u64> events_ = 0;
@@ -48,6 +57,8 @@ class alarm {
   std::condition_variable changed_;
   std::optional<error> failure_;
   std::function<void(const error&)> on_failure_;
+  std::map<u32, std::string> jams_;
+  std::function<void(u32, const std::string&)> on_jam_;
   std::string fault_;
   u64 fault_number_ = 0;
 };

@@ -32,6 +32,7 @@ mailwarp::statistics core::statistics() const { return system_->call<&engine::st
 void core::wait_idle() const { static_cast<void>(wait_idle(forever)); }
 bool core::wait_idle(duration timeout) const { return system_->call<&engine::wait_idle>(timeout); }
 void core::drain(u32 partition) { system_->call<&engine::drain>(partition); }
+void core::raise_limits(const limits& wanted) { system_->call<&engine::raise_limits>(wanted); }
 
 handle core::spawn(std::type_index type, std::optional<std::size_t> count, const void* states, std::size_t step,
                    const spawn_options& how) {

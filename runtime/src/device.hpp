@@ -72,12 +72,13 @@ struct device_traits {
   std::size_t space_bytes = 0;
   u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
   duration slice{};
-  duration spin{};   ///< How long a waiting host thread stays awake.
+  duration spin{};  ///< How long a waiting host thread stays awake.
+  bool pays_tolls = true;
   double speed = 1;  ///< The work that a worker can do in a nanosecond: see load_meter.hpp.
 
   friend auto fields_of(device_traits& self) {
     return std::tie(self.name, self.stations, self.workers, self.batch_words, self.space_bytes, self.actors_for_racks,
-                    self.slice, self.spin, self.speed);
+                    self.slice, self.spin, self.pays_tolls, self.speed);
   }
 };
 

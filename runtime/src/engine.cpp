@@ -26,7 +26,8 @@ partition_refs refer_to_partitions(const layout& plan, site& here, exchange* not
 
 engine::engine(const program_table& program, const options& settings, const std::shared_ptr<post_office>& office)
     : notes(announce(office, program, settings, errors)),
-      here(program, settings, errors, notes.get(), [this](chunk& batch) { mail.deliver(batch); }),
+      here(program, settings, errors, notes.get(),
+           {[this](chunk& batch) { mail.deliver(batch); }, [this] { return share_of_ports(); }}),
       bench(program.features.is_stepped ? std::make_unique<test_bench>(*this, settings.testing.seed) : nullptr),
       mail(here.names, errors, settings.log, program.features.clock.has_value(),
            bench ? word_sink([this](std::span<const word> words) { bench->hold(words, false); }) : word_sink()),
@@ -61,6 +62,7 @@ foundation engine::found(const program_table& program, const options& settings) 
 }
 
 void engine::serve(note& request, note& reply) {
+  port_queue::read_for_other_ranks();
   if (request.top().service == static_cast<u8>(service::engine))
     return procedures_of<engine>::serve(*this, request, reply);
   procedures_of<guest_mail>::serve(guests, request, reply);
@@ -129,11 +131,15 @@ void engine::drain(u32 partition) {
   between_windows([&] { moves_.drain(partition); });
 }
 
+void engine::raise_limits(const limits& wanted) {
+  for (const partition_ref& each : partitions) each.call<&partition::raise_limits>(wanted);
+}
+
 void engine::rebalance(itinerary planned) {
   try {
     moves_.rebalance(std::move(planned));
   } catch (const error& failure) {
-    if (failure.code() != errc::out_of_memory) throw;
+    if (failure.code() != errc::out_of_memory && (failure.code() != errc::limit || errors.has_failed())) throw;
   }
 }
 
@@ -189,6 +195,7 @@ mailwarp::statistics engine::statistics() {
     actors.add_statistics(index, each);
     all.actors += each.actors;
   }
+  all.port_bytes = mail.backlog().words * sizeof(word);
   all.faults = errors.faults();
   all.moves = moves_.bundles_moved();
   all.rebalances = moves_.rebalances();

@@ -44,7 +44,8 @@ class engine {
   [[nodiscard]] u32 any_nursery() { return nursery_id(placements_++, plan().all_workers()); }
   void set_dead_letter_observer(handle observer) { actors.set_dead_letter_observer(observer); }
 
-  void check(std::span<const handle> receivers) const { actors.check(receivers); }
+  /// Before a send.
+  void check(std::span<const handle> receivers);
   /// Returns the first message's number.
   [[nodiscard]] u64 schedule(const timing& when, std::size_t count);
   void post(std::span<const word> words, const timing& when);
@@ -63,6 +64,7 @@ class engine {
   }
   void move(record_range members, const chosen_places& chosen);
   void drain(u32 partition);
+  void raise_limits(const limits& wanted);
   void save(const std::string& path, const std::vector<std::string>& extras);
   /// Before `open`.
   void restore(const opened_checkpoint& saved);
@@ -106,6 +108,8 @@ class engine {
   /// Fetches mail until `done()`, and returns false after `timeout`. Throws handlers' faults, if it `minds_faults`.
   /// Without a timeout it gives up on `awaited` after a second of idleness, unless that is null.
   bool wait(const std::function<bool()>& done, duration timeout, const char* awaited, bool minds_faults = true);
+  [[nodiscard]] port_backlog share_of_ports();
+  void throw_if_jammed();
   void fetch_earlier_mail();
   [[nodiscard]] saved_counts add_up(std::span<const account> books) const;
   [[nodiscard]] census take_census() const;
@@ -129,6 +133,7 @@ struct procedures_of<engine>
                      &engine::spawn, &engine::share, &engine::singleton, &engine::any_nursery,
                      &engine::set_dead_letter_observer, &engine::check, &engine::schedule, &engine::post, &engine::now,
                      &engine::next_event_time, &engine::step, &engine::place_of, &engine::memory_bytes, &engine::read,
-                     &engine::write, &engine::move, &engine::drain, &engine::save, &engine::await_fault> {};
+                     &engine::write, &engine::move, &engine::drain, &engine::raise_limits, &engine::save,
+                     &engine::await_fault> {};
 
 }  // namespace mailwarp::detail

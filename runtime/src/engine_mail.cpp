@@ -7,6 +7,27 @@ namespace mailwarp::detail {
 
 using namespace std::chrono_literals;
 
+void engine::check(std::span<const handle> receivers) {
+  actors.check(receivers);
+  if (!errors.is_jammed()) return;
+  for (partition& each : here.partitions()) {
+    if (std::ranges::any_of(each.host().in, &inbound_lane::is_behind)) throw_if_jammed();
+  }
+}
+
+/// Each of this rank's partitions sets its own tolls, and so may count on only a part of a reader's pace.
+port_backlog engine::share_of_ports() {
+  port_backlog ports = mail.backlog();
+  ports.being_read.taken /= here.partitions().size();
+  return ports;
+}
+
+void engine::throw_if_jammed() {
+  if (!errors.is_jammed()) return;
+  for (partition& each : here.partitions()) each.review_jam();
+  errors.throw_if_jammed();
+}
+
 u64 engine::schedule(const timing& when, std::size_t count) {
   errors.throw_if_failed();
   return virtual_time_->schedule(when, count);
@@ -73,14 +94,21 @@ void engine::send_locked(std::span<const word> words) {
 
 void engine::write_lane(u32 way, std::span<const word> words) {
   partition& to = here.partitions()[way / plan().host_lanes];
+  inbound_lane& lane = to.host().in[way % plan().host_lanes];
   for (backoff full(1ms); !words.empty();) {
-    if (const std::size_t written = to.host().in[way % plan().host_lanes].write(words)) {
+    if (const std::size_t written = lane.write(words)) {
       words = words.subspan(written);
       to.wake();
       full.reset();
-    } else {
-      errors.throw_if_failed();
-      full.pause();
+      continue;
+    }
+    errors.throw_if_failed();
+    if (errors.is_jammed()) {  // A send is made whole or not at all, so only the next one can be refused.
+      lane.defer(std::exchange(words, {}));
+      to.bell().ring();
+    } else if (!full.spin()) {
+      mail.excuse_reader();
+      std::this_thread::sleep_for(nap);
     }
   }
 }
@@ -129,6 +157,7 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
     }
     errors.throw_if_failed();
     if (minds_faults) errors.throw_fault_after(faults_thrown);
+    throw_if_jammed();
     const duration left = timeout == forever ? forever : timeout - (clock::now() - start);
     if (left <= duration::zero()) return false;
     if (waiting.spin()) continue;
@@ -145,6 +174,7 @@ bool engine::wait(const std::function<bool()>& done, duration timeout, const cha
                                        : "to wait for another thread's work, give a timeout");
       }
     }
+    if (now - start > 10ms) mail.excuse_reader();
     errors.sleep(events, now + std::min<duration>(left, grace / 10));
   }
 }

@@ -20,26 +20,48 @@ inbound_lane::inbound_lane(device& owner, u32 ring_words)
       end_{reinterpret_cast<word*>(memory_.get() + sizeof(link_counts)), reinterpret_cast<link_counts*>(memory_.get()),
            static_cast<u32>(std::countr_zero(ring_words)), false} {}
 
+u64 inbound_lane::room_from(u64 start) const {
+  return std::max(system_wide(end_.counts->accepted).load(memory_order_acquire) + end_.size(), start) - start;
+}
+
 std::size_t inbound_lane::write(std::span<const word> words) const {
-  const link_end ring = end_;
   // Counted before they are written: the idle check relies on no word being imported before it is counted.
-  auto written = system_wide(ring.counts->written);
+  auto written = system_wide(end_.counts->written);
   u64 start = written.load();
   std::size_t count = 0;
   do {
-    const u64 end = system_wide(ring.counts->accepted).load(memory_order_acquire) + ring.size();
-    count = std::min<std::size_t>(words.size(), end - start);
+    count = std::min<std::size_t>(words.size(), room_from(start));
     if (count < words.size()) count -= position_of(words[count]);
   } while (count != 0 && !written.compare_exchange_weak(start, start + count));
-  for (std::size_t done = 0; done < count;) {
+  store(start, words.first(count));
+  return count;
+}
+
+void inbound_lane::store(u64 start, std::span<const word> words) const {
+  const link_end ring = end_;
+  for (std::size_t done = 0; done < words.size();) {
     word* const to = ring.slot(start + done);
     const u32 lap = ring.lap(start + done);
     const std::span<const word> part =
-        words.subspan(done, std::min(count - done, static_cast<std::size_t>(ring.ring + ring.size() - to)));
+        words.subspan(done, std::min(words.size() - done, static_cast<std::size_t>(ring.ring + ring.size() - to)));
     for (std::size_t i = 0; i < part.size(); ++i) store_word(to + i, part[i], lap);
     done += part.size();
   }
-  return count;
+}
+
+void inbound_lane::defer(std::span<const word> words) {
+  const std::scoped_lock lock(mutex_);
+  u64 number = system_wide(end_.counts->written).fetch_add(words.size());
+  for (const word& each : words) deferred_.emplace_back(number++, each);
+  is_behind_ = true;
+}
+
+void inbound_lane::catch_up() {
+  if (!is_behind_) return;
+  const std::scoped_lock lock(mutex_);
+  for (; !deferred_.empty() && room_from(deferred_[0].first) != 0; deferred_.pop_front())
+    store(deferred_[0].first, {&deferred_[0].second, 1});
+  is_behind_ = !deferred_.empty();
 }
 
 outbound_lane::outbound_lane(device& owner, u32 page_words)

@@ -19,10 +19,20 @@ class inbound_lane {
   [[nodiscard]] const link_end& end() const { return end_; }
   /// Writes as many of the first messages as fit, and returns their words.
   [[nodiscard]] std::size_t write(std::span<const word> words) const;
+  /// Gives all of them their places in line now. `catch_up` writes them as room comes.
+  void defer(std::span<const word> words);
+  void catch_up();
+  [[nodiscard]] bool is_behind() const { return is_behind_; }
 
  private:
+  [[nodiscard]] u64 room_from(u64 start) const;
+  void store(u64 start, std::span<const word> words) const;
+
   buffer memory_;
   link_end end_;
+  std::atomic<bool> is_behind_ = false;
+  std::mutex mutex_;
+  std::deque<std::pair<u64, word>> deferred_;  // With their numbers.
 };
 
 /// An inbox that workers fill and host threads read.

@@ -7,6 +7,13 @@
 #include "text.hpp"
 
 namespace mailwarp::detail {
+namespace {
+
+thread_local std::thread::id this_reader = std::this_thread::get_id();
+
+}  // namespace
+
+void port_queue::read_for_other_ranks() { this_reader = {}; }
 
 void port_queue::push(std::span<const word> words, chunk* source) {
   const std::scoped_lock lock(mutex_);
@@ -17,6 +24,7 @@ void port_queue::push(std::span<const word> words, chunk* source) {
     std::ranges::copy(words, &chunks_.back().words[chunks_.back().end]);
     chunks_.back().end += words.size();
   }
+  state_.backlog += words.size();
   empty_ = false;
 }
 
@@ -24,6 +32,9 @@ bool port_queue::pop(std::size_t most, const word_sink& use) {
   if (empty_) return false;
   std::unique_lock lock(mutex_);
   if (chunks_.empty()) return false;
+  const std::size_t words = std::min(chunks_.front().contents().size(), most);
+  state_ = {state_.backlog - words, state_.taken + words};
+  reader_ = this_reader;
   if (chunks_.front().contents().size() > most) {
     use(chunks_.front().contents().first(most));
     chunks_.front().begin += most;
@@ -43,6 +54,23 @@ saved_port port_queue::describe() {
   const std::scoped_lock lock(mutex_);
   for (const chunk& each : chunks_) saved.chunks.emplace_back(each.contents().begin(), each.contents().end());
   return saved;
+}
+
+queue_state port_queue::state() {
+  const std::scoped_lock lock(mutex_);
+  return state_;
+}
+
+bool port_queue::is_being_read() {
+  const auto now = clock::now();
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(taken_when_seen_, state_.taken) != state_.taken) read_at_ = now;
+  return now - read_at_ < std::chrono::seconds(1) && now - excused_at_ > std::chrono::milliseconds(200);
+}
+
+void port_queue::excuse_reader() {
+  const std::scoped_lock lock(mutex_);
+  if (reader_ == this_reader) excused_at_ = clock::now();
 }
 
 chunk port_queue::blank_chunk() {
@@ -98,6 +126,28 @@ void mailroom::close_port(handle name) {
   ports_[name.id].reset();
   const u32 generation = name.generation() + 1;
   if (generation >> handle::generation_bits == 0) free_ports_.push_back(handle::make(name.id, generation, 0));
+}
+
+port_backlog mailroom::backlog() {
+  port_backlog sum;
+  u64 fullest = 0;
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<port_queue>& each : ports_) {
+    if (!each || each->is_empty()) continue;
+    const queue_state state = each->state();
+    sum.words += state.backlog;
+    if (state.backlog > fullest) sum.fullest = each->name().id;
+    fullest = std::max(fullest, state.backlog);
+    if (state.backlog > sum.being_read.backlog && each->is_being_read()) sum.being_read = state;
+  }
+  return sum;
+}
+
+void mailroom::excuse_reader() {
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<port_queue>& each : ports_) {
+    if (each && !each->is_empty()) each->excuse_reader();
+  }
 }
 
 saved_mailroom mailroom::describe() {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <mailwarp/runtime/port.hpp>
+#include <thread>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -13,6 +14,7 @@
 #include "chunk.hpp"
 #include "held_mail.hpp"
 #include "log.hpp"
+#include "tollhouse.hpp"
 
 namespace mailwarp::detail {
 
@@ -34,11 +36,20 @@ class port_queue {
 
   [[nodiscard]] handle name() const { return name_; }
   [[nodiscard]] stamps form() const { return form_; }
+  [[nodiscard]] bool is_empty() const { return empty_; }
   /// Appends `words`. If they are all of `source` and many, it swaps chunks instead.
   void push(std::span<const word> words, chunk* source);
   /// Passes up to `most` words, a whole number of messages, to `use`. Returns false if there were none.
   bool pop(std::size_t most, const word_sink& use);
   [[nodiscard]] saved_port describe();
+
+  [[nodiscard]] queue_state state();
+  /// Whether its reader is at work: it has taken mail in the last second, and has not been waiting for the system.
+  [[nodiscard]] bool is_being_read();
+  /// If this thread is its reader.
+  void excuse_reader();
+  /// This thread counts as one with all others that do so.
+  static void read_for_other_ranks();
 
  private:
   [[nodiscard]] chunk blank_chunk();
@@ -50,6 +61,11 @@ class port_queue {
   std::mutex mutex_;
   std::deque<chunk> chunks_;
   std::vector<chunk> spares_;
+  queue_state state_;
+  std::thread::id reader_;
+  u64 taken_when_seen_ = 0;
+  clock::time_point read_at_;
+  clock::time_point excused_at_;
 };
 
 class mailroom {
@@ -73,6 +89,10 @@ class mailroom {
   [[nodiscard]] held_mail& held() { return held_; }
   void release(ticks before);
   [[nodiscard]] u64 dead_letters() const { return dead_letters_; }
+
+  [[nodiscard]] port_backlog backlog();
+  /// This thread is waiting for the system, so to slow that for the sake of its ports would be a vicious circle.
+  void excuse_reader();
 
   [[nodiscard]] saved_mailroom describe();
   void restore(const block_reader& file, const saved_mailroom& saved);

@@ -73,6 +73,7 @@ void migration::carry_out(const std::function<itinerary(inventory&)>& choose, bu
         transfers_.push_back({stock.describe(bundle), to});
     }
     if (!has_work()) return;
+    errors_.throw_if_jammed();
     announce(orders, transfers_);
     make_room();
     for (standing_orders& each : orders) each.moving.splitting = splitting;
@@ -96,6 +97,7 @@ void migration::lift_all(const std::function<void(std::span<const consignment>)>
   actors_.publish_locked();
   std::vector<consignment> all;
   pause_all(actors_.partitions_, [&](std::span<standing_orders> orders) {
+    errors_.throw_if_jammed();
     all = inventory(actors_).describe_all();
     announce(orders, all);
     park(orders);

@@ -9,24 +9,53 @@ page_supply::page_supply(device& owner, pool_counters* counters, const sizes& wa
       wanted_(wanted),
       page_bytes_(wanted.page_words * sizeof(word)),
       offer_(owner.allocate_on_host(sizeof(page_offer))) {
-  wanted_.limit_bytes = wanted.limit_bytes.value_or(owner.free_memory() / 2);
+  wanted_.limit_bytes = wanted.limit_bytes.value_or(owner.free_memory() / 3);
   pool_.counters = counters;
+  pool_.page_words = wanted.page_words;
   start();
 }
 
 void page_supply::start() {
-  constexpr std::size_t ring_limit = std::size_t{1} << 20;
   inboxes_ = wanted_.inboxes;
-  const std::size_t limit = std::min(wanted_.limit_bytes.value_or(0) / page_bytes_, ring_limit);
-  // Each inbox may keep a spare, so with fewer pages than this some could never turn.
-  most_pages_ = static_cast<u32>(std::max<std::size_t>(limit, 2 * inboxes_ + 1)) - inboxes_;
-  const u32 spare = std::min(most_pages_, wanted_.spare_pages);
-  const u32 ring_size = std::bit_ceil(inboxes_ + most_pages_);
-  ring_ = device_.allocate(ring_size * sizeof(u64));
-  pool_ = {pool_.counters, reinterpret_cast<u64*>(ring_.get()), new (offer_.get()) page_offer{}, ring_size - 1,
-           wanted_.page_words};
+  pool_.offer = new (offer_.get()) page_offer{};
+  apply_limit();
+  const u32 spare = std::min(limit_pages_, wanted_.spare_pages);
   slabs_.push_back(device_.allocate((inboxes_ + spare) * page_bytes_));
   offer(address_of(slabs_[0].get()) + inboxes_ * page_bytes_, spare);
+}
+
+void page_supply::apply_limit() {
+  constexpr std::size_t most_in_limit = 680'000;  // With the overdraft, they fill a ring of 2^20.
+  constexpr u32 least_overdraft = 16;
+  const std::size_t pages = std::min(wanted_.limit_bytes.value_or(0) / page_bytes_, most_in_limit);
+  // Each inbox may keep a spare, so with fewer pages than this some could never turn.
+  const u32 limit = static_cast<u32>(std::max<std::size_t>(pages, 2 * inboxes_ + 1)) - inboxes_;
+  const u32 most = std::max(pages_, limit + std::max(limit / 2, inboxes_ + least_overdraft));
+  const u32 mask = std::bit_ceil(inboxes_ + most) - 1;
+  buffer ring = device_.allocate((std::size_t{mask} + 1) * sizeof(u64));
+  if (pages_ != 0) {
+    std::vector<u64> old(std::size_t{pool_.ring_mask} + 1);
+    std::vector<u64> laid(std::size_t{mask} + 1);
+    device_.get(old.data(), address_of(pool_.ring), {old.size() * sizeof(u64)});
+    const pool_counters counts = read_counters();
+    for (u32 i = counts.taken; i != counts.given; ++i) laid[i & mask] = old[i & pool_.ring_mask];
+    device_.put(address_of(ring.get()), laid.data(), {laid.size() * sizeof(u64)});
+  }
+  ring_ = std::move(ring);
+  pool_.ring = reinterpret_cast<u64*>(ring_.get());
+  pool_.ring_mask = mask;
+  limit_pages_ = limit;
+  most_pages_ = most;
+}
+
+const page_pool& page_supply::raise_limit(std::size_t bytes) {
+  wanted_.limit_bytes = std::max(bytes, wanted_.limit_bytes.value_or(0));
+  const bool was_at_limit = is_at_limit();
+  apply_limit();
+  if (was_at_limit && can_grow()) system_wide(pool_.offer->wanted).store(pages_, memory_order_relaxed);
+  has_met_limit_ = was_at_limit && !can_grow();
+  tell_if_final();
+  return pool_;
 }
 
 void page_supply::restart() {
@@ -35,27 +64,48 @@ void page_supply::restart() {
   slabs_.clear();
   later_first_pages_.reset();
   pages_ = 0;
+  has_met_limit_ = false;
   start();
 }
 
+/// A claim that is made between these two steps is missed, but a handler that waits makes another at once.
+bool page_supply::take_claim() {
+  const bool was_claimed = runs_low();
+  system_wide(pool_.offer->wanted).store(0, memory_order_relaxed);
+  has_met_limit_ = true;
+  return was_claimed;
+}
+
 void page_supply::grow(bool beside_kernel) {
-  const bool has_slot = slabs_.size() < page_offer::max_slabs;
-  for (u32 pages = has_slot ? std::min(inboxes_ + pages_, most_pages_ - pages_) : 0; pages != 0; pages /= 2) {
+  if (!add_slab(std::min(inboxes_ + pages_, limit_pages_ - pages_), beside_kernel)) limit_pages_ = pages_;
+}
+
+bool page_supply::overdraw(bool beside_kernel) {
+  has_met_limit_ = true;
+  const u32 left = most_pages_ - pages_;
+  return add_slab(std::min(left, std::max({pages_ - limit_pages_, left / 4, 1U})), beside_kernel);
+}
+
+bool page_supply::add_slab(u32 pages, bool beside_kernel) {
+  for (; pages != 0 && slabs_.size() < page_offer::max_slabs; pages /= 2) {
     try {
       slabs_.push_back(device_.allocate_zeroed(pages * page_bytes_, beside_kernel));
-      return offer(address_of(slabs_.back().get()), pages);
+      offer(address_of(slabs_.back().get()), pages);
+      return true;
     } catch (const error& failure) {
       if (failure.code() != errc::out_of_memory) throw;
     }
   }
   most_pages_ = pages_;
-  system_wide(pool_.offer->is_final).store(1, memory_order_release);
+  tell_if_final();
+  return false;
 }
 
 u64 page_supply::add_inboxes(u32 count) {
   const std::size_t bytes = count * page_bytes_;
-  if (most_pages_ - pages_ < 4 * count || device_.free_memory() < 4 * bytes) return no_page;
+  if (pages_ + 4 * count > limit_pages_ || device_.free_memory() < 4 * bytes) return no_page;
   later_first_pages_ = device_.allocate(bytes);
+  limit_pages_ -= count;
   most_pages_ -= count;
   inboxes_ += count;
   return address_of(later_first_pages_.get()) | 1;
@@ -67,7 +117,23 @@ void page_supply::offer(u64 address, u32 pages) {
   system_wide(slab.address).store(address, memory_order_relaxed);
   system_wide(slab.end).store(pages_, memory_order_release);  // Pairs with `page_pool::take_new`.
   system_wide(pool_.offer->pages).store(pages_, memory_order_release);
-  system_wide(pool_.offer->is_final).store(can_grow() ? 0 : 1, memory_order_release);
+  tell_if_final();
+}
+
+void page_supply::tell_if_final() const {
+  system_wide(pool_.offer->is_final).store(pages_ < most_pages_ ? 0 : 1, memory_order_release);
+}
+
+pool_counters page_supply::read_counters() const {
+  pool_counters counts;
+  device_.get(&counts, address_of(pool_.counters), {sizeof counts});
+  return counts;
+}
+
+/// First pages come to the pool too, once their inboxes have turned, and others take their places.
+u32 page_supply::pages_in_use() const {
+  const pool_counters counts = read_counters();
+  return static_cast<u32>(std::max<i64>(i64{counts.new_pages} - counts.used_pages, 0));
 }
 
 }  // namespace mailwarp::detail

@@ -1,4 +1,6 @@
 // The host's side of a partition's page pool: it adds slabs, each as large as all before it, up to a limit.
+//
+// For a handler that cannot end without more, it adds up to half as much again. Only then is its offer final.
 #pragma once
 
 #include "storage.hpp"
@@ -19,27 +21,51 @@ class page_supply {
   [[nodiscard]] const page_pool& pool() const { return pool_; }
   [[nodiscard]] u64 first_page(u32 inbox) const { return (address_of(slabs_[0].get()) + inbox * page_bytes_) | 1; }
   [[nodiscard]] std::size_t bytes() const { return (std::size_t{inboxes_} + pages_) * page_bytes_; }
+  [[nodiscard]] std::size_t limit_bytes() const { return (std::size_t{inboxes_} + limit_pages_) * page_bytes_; }
 
   [[nodiscard]] bool runs_low() const { return system_wide(pool_.offer->wanted).load(memory_order_relaxed) == pages_; }
-  [[nodiscard]] bool can_grow() const { return pages_ < most_pages_; }
-  /// First pages for more inboxes, out of the limit. Returns the first, or `no_page` if they cannot be spared.
-  [[nodiscard]] u64 add_inboxes(u32 count);
+  [[nodiscard]] bool can_grow() const { return pages_ < limit_pages_; }
   [[nodiscard]] bool has_grown() const { return slabs_.size() > 1; }
+  /// Whether it has run low since it could last grow.
+  [[nodiscard]] bool is_at_limit() const { return !can_grow() && (has_met_limit_ || runs_low()); }
+  /// At the limit: whether a page has been claimed since the last call.
+  [[nodiscard]] bool take_claim();
+
   /// Where memory has run out, the present size becomes the limit.
   void grow(bool beside_kernel);
+  /// Past the limit. Returns false if it cannot.
+  bool overdraw(bool beside_kernel);
+
+  // While the kernel is out.
+
+  [[nodiscard]] bool is_exhausted() const { return pages_in_use() == pages_; }
+  [[nodiscard]] bool is_overdrawn() const { return pages_in_use() > limit_pages_; }
+  /// First pages for more inboxes, out of the limit. Returns the first, or `no_page` if they cannot be spared.
+  [[nodiscard]] u64 add_inboxes(u32 count);
+  /// Returns the new `pool()`.
+  [[nodiscard]] const page_pool& raise_limit(std::size_t bytes);
   /// Goes back to its first size. Every page is forgotten, and `pool()` changes.
   void restart();
 
  private:
   void start();
+  /// Lays the ring anew, for as many pages as there can be.
+  void apply_limit();
+  /// Of up to `pages`. Returns false if there is no memory for one.
+  bool add_slab(u32 pages, bool beside_kernel);
   void offer(u64 address, u32 pages);
+  void tell_if_final() const;
+  [[nodiscard]] pool_counters read_counters() const;
+  [[nodiscard]] u32 pages_in_use() const;
 
   device& device_;
   sizes wanted_;
   std::size_t page_bytes_;
   u32 inboxes_ = 0;
+  u32 limit_pages_ = 0;
   u32 most_pages_ = 0;
   u32 pages_ = 0;
+  bool has_met_limit_ = false;
   buffer offer_;
   buffer ring_;
   std::vector<buffer> slabs_;

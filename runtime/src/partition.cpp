@@ -1,8 +1,6 @@
 // The coming and going of a partition's kernel.
 #include "partition.hpp"
 
-#include <mailwarp/device/heap.hpp>
-
 #include "text.hpp"
 
 namespace mailwarp::detail {
@@ -25,6 +23,8 @@ duration partition::until_timer() const {
   return due == clock::time_point::max() ? forever : due - clock::now();
 }
 
+duration partition::until_tending() const { return jam_ != jam::none ? 10ms : until_timer(); }
+
 template <class Work>
 void partition::guarded(const Work& work) noexcept {
   try {
@@ -44,6 +44,11 @@ bool partition::tend() {
     if (!running_) launch_if_needed();
   });
   return running_;
+}
+
+void partition::review_jam() {
+  const std::scoped_lock lock(mutex_);
+  if (jam_ == jam::of_ports) guarded([&] { launch_if_needed(); });
 }
 
 void partition::wake() {
@@ -169,6 +174,7 @@ void partition::watch_kernel() {
     if (!pages_wanted_since_) pages_wanted_since_ = now;
     if (now - *pages_wanted_since_ > 2ms) supply->grow(true);
   }
+  lend_past_limit();
 }
 
 void partition::launch_if_needed() {
@@ -178,7 +184,8 @@ void partition::launch_if_needed() {
   if (is_paused_ || is_finished) return;
   const u64 quiet = quiet_at();
   if ((quiet == words_sent_here() && until_timer() > duration::zero()) || errors_.has_failed()) return;
-  if (pages_.runs_low() && !pages_.can_grow()) check_progress_at_limit();
+  if (!may_run()) return;
+  review_tolls();
   for (page_supply* const supply : supplies()) {
     if (supply != nullptr && supply->runs_low() && supply->can_grow()) supply->grow(false);
   }
@@ -188,48 +195,22 @@ void partition::launch_if_needed() {
 }
 
 void partition::launch() {
+  constexpr u64 tolled_slice_ns = 10'000'000;
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();
+  lent_at_.reset();
   partition_view view = view_;
-  if (view.moving.phase != move_phase::none) view.clock.counters = nullptr;  // No window may open.
+  if (view.tolls.by_bin != nullptr) view.slice_ns = std::min(view.slice_ns, tolled_slice_ns);
+  if (view.moving.phase != move_phase::none) {
+    view.clock.counters = nullptr;  // No window may open.
+    view.tolls = {};
+  }
   if (view.moving.phase == move_phase::unpark) view.slice_ns = 0;
   phases_launched_ = phases_;
   device_.launch(view);
   last_watched_ = last_checked_ = clock::now();
   running_ = true;
-}
-
-/// At the limit, mail that is held may yet move as other mail is handled. If nothing does, it never will.
-void partition::check_progress_at_limit() {
-  u64 rounds = 0;
-  u64 held_for = 0;
-  for (const ledger& books : read_ledgers()) {
-    rounds += books.rounds;
-    if ((books.arrears & arrears::unsent) != 0 && books.held_for != 0) held_for = books.held_for;
-  }
-  if (held_for == 0 || rounds != rounds_at_limit_) last_progress_ = clock::now();
-  rounds_at_limit_ = rounds;
-  if (clock::now() - last_progress_ > 1s) throw limit_error(held_for);
-}
-
-/// Without a flag, the culprit is the receiver of mail that is held.
-error partition::limit_error(u64 shortage) const {
-  const std::string who = names_.describe(shortage & ~shortage::all);
-  if ((shortage & shortage::of_ids) != 0)
-    return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
-  if ((shortage & shortage::of_events) != 0) {
-    return make_error(errc::limit, "no room for events for {}: pending events have reached {} (options::mail_bytes)",
-                      who, size_text(static_cast<double>(clock_->pages().bytes())));
-  }
-  const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
-  const page_supply& supply = is_heap ? *heap_ : pages_;
-  return make_error(errc::limit, "no room for {} {}: {} has reached {} (options::{}){}",
-                    is_heap                               ? "the spawns, timers or stash of"
-                    : (shortage & shortage::of_mail) != 0 ? "the sends of"
-                                                          : "mail to",
-                    who, is_heap ? "the heap" : "queued mail", size_text(static_cast<double>(supply.bytes())),
-                    is_heap ? "heap_bytes" : "mail_bytes", supply.can_grow() ? ", and could not grow in time" : "");
 }
 
 bool partition::retire() noexcept {

@@ -9,6 +9,7 @@
 #include "clockwork.hpp"
 #include "host_link.hpp"
 #include "ranks/procedure.hpp"
+#include "tollhouse.hpp"
 
 namespace mailwarp::detail {
 
@@ -40,8 +41,9 @@ enum class counting : u8 { all_ranks, this_rank };
 
 class partition {
  public:
+  /// Only rank 0 has `ports`.
   partition(u32 index, device& hardware, const layout& plan, const options& settings, const catalog& names,
-            alarm& errors);
+            alarm& errors, std::function<port_backlog()> ports);
 
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] device& hardware() const { return device_; }
@@ -64,6 +66,10 @@ class partition {
   bool tend();
   /// While the kernel is out: how long until it must come back for a timer.
   [[nodiscard]] duration until_timer() const;
+  /// The same, or until it must be tended for another reason.
+  [[nodiscard]] duration until_tending() const;
+  /// Goes on, if it had paused for ports that have since been read.
+  void review_jam();
   /// After mail has been written for it.
   void wake();
 
@@ -72,6 +78,8 @@ class partition {
   /// Returns once the kernel is out. It stays out, and other pauses wait, until `resume`.
   [[nodiscard]] standing_orders pause();
   void resume(const standing_orders& orders);
+  /// And ends a pause at a limit.
+  void raise_limits(const limits& wanted);
 
   // In a simulation.
   void begin_step();
@@ -118,6 +126,9 @@ class partition {
   [[nodiscard]] bool retire() noexcept;
 
  private:
+  /// Why the kernel stays out, although there is work.
+  enum class jam : u8 { none, behind_reader, of_ports, of_pool };
+
   template <class Work>
   void guarded(const Work& work) noexcept;
   void paused(const std::function<void()>& work);
@@ -126,7 +137,20 @@ class partition {
   void launch_if_needed();
   void launch();
   [[nodiscard]] bool wants_pages();
-  void check_progress_at_limit();
+
+  /// By bin, of the workers and the exporters.
+  [[nodiscard]] std::vector<queue_state> read_queues(std::span<const ledger> ledgers) const;
+  [[nodiscard]] port_backlog backlog_of_ports() const;
+  void review_tolls();
+  void lend_past_limit();
+  [[nodiscard]] page_supply* stuck_supply();
+  /// Unless it is at a limit, which it reports.
+  [[nodiscard]] bool may_run();
+  void set_jam(jam kind, const std::string& cause);
+  [[nodiscard]] std::string describe_limit(const page_supply& full) const;
+  [[nodiscard]] std::string describe_heap() const;
+  [[nodiscard]] std::string describe_mail() const;
+
   void lay_inboxes(std::vector<ledger> ledgers);
   void open_racks();
   void open_heap(const layout& plan, const options& settings);
@@ -153,6 +177,8 @@ class partition {
   page_supply pages_;
   std::optional<page_supply> heap_;
   std::unique_ptr<clockwork> clock_;
+  tollhouse tolls_;
+  std::function<port_backlog()> ports_;
   bool has_timers_;
   u32 actors_for_racks_;
   u64 population_ = 0;
@@ -176,17 +202,20 @@ class partition {
   clock::time_point last_checked_;
   duration resident_for_{};
   std::optional<clock::time_point> pages_wanted_since_;
-  u64 rounds_at_limit_ = 0;
+  std::optional<clock::time_point> lent_at_;  // The last look, in this launch, for a handler that waits.
+  clock::time_point tolls_reviewed_;
+  std::atomic<jam> jam_ = jam::none;
+  u64 progress_at_limit_ = 0;
   clock::time_point last_progress_;
 };
 
 template <>
 struct procedures_of<partition>
     : procedure_list<service::partition, &partition::slab_table, &partition::dismiss, &partition::pause,
-                     &partition::resume, &partition::begin_step, &partition::grant_windows, &partition::end_step,
-                     &partition::report_clock, &partition::free_memory, &partition::allocate, &partition::release,
-                     &partition::put, &partition::get, &partition::bundles_bound, &partition::bind_bundles_from,
-                     &partition::spill_fronts, &partition::shrink, &partition::audit, &partition::is_worth_balancing,
-                     &partition::loads> {};
+                     &partition::resume, &partition::raise_limits, &partition::begin_step, &partition::grant_windows,
+                     &partition::end_step, &partition::report_clock, &partition::free_memory, &partition::allocate,
+                     &partition::release, &partition::put, &partition::get, &partition::bundles_bound,
+                     &partition::bind_bundles_from, &partition::spill_fronts, &partition::shrink, &partition::audit,
+                     &partition::is_worth_balancing, &partition::loads> {};
 
 }  // namespace mailwarp::detail

@@ -38,7 +38,7 @@ partition_counters* place_counters(arena& fixed, partition_view& view) {
 }  // namespace
 
 partition::partition(u32 index, device& hardware, const layout& plan, const options& settings, const catalog& names,
-                     alarm& errors)
+                     alarm& errors, std::function<port_backlog()> ports)
     : index_(index),
       device_(hardware),
       names_(names),
@@ -48,6 +48,8 @@ partition::partition(u32 index, device& hardware, const layout& plan, const opti
       signals_(device_.allocate_on_host(sizeof(partition_signals))),
       view_(outline(index, plan, device_.traits(), settings)),
       pages_(device_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
+      tolls_(device_, plan.page_words, view_.outbox_words),
+      ports_(std::move(ports)),
       has_timers_(plan.features.has_timers),
       actors_for_racks_(or_usual(settings.testing.actors_for_racks, device_.traits().actors_for_racks)),
       host_(device_, plan),
@@ -117,11 +119,12 @@ void partition::lay_inboxes(std::vector<ledger> ledgers) {
   std::vector<inbox> spills;
   for (u32 bin = 0; bin < view_.host_bin(); ++bin) {
     inboxes.emplace_back(pages_.first_page(bin));
-    ledgers[bin < view_.workers ? bin : bin + view_.importers].mail = {pages_.first_page(bin), 0};
+    ledger& reader = ledgers[view_.reader_of(bin)];
+    reader.mail = {pages_.first_page(bin), 0};
+    reader.pages_read = reader.source = 0;
   }
   for (u32 worker = 0; worker < view_.workers; ++worker) {
     ledgers[worker].spill = {pages_.first_page(view_.host_bin() + worker), 0};
-    ledgers[worker].pages_read = ledgers[worker].source = 0;
     spills.emplace_back(ledgers[worker].spill.page);
   }
   device_.copy(view_.inboxes, inboxes.data(), {inboxes.size() * sizeof(inbox)});
@@ -198,7 +201,7 @@ account partition::audit() const {
 
 bool partition::is_worth_balancing() {
   const std::scoped_lock lock(mutex_);
-  return running_ && (pages_.can_grow() || !pages_.runs_low());
+  return running_ && !pages_.is_at_limit();
 }
 
 std::vector<u64> partition::loads() {

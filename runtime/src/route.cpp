@@ -95,7 +95,7 @@ void route::copy(copier& engine, const buffer& to, const buffer& from, const par
 
 note route::note_of(link_news news, const parcel& ends) const {
   note message({subject::link});
-  message.put(source()).put(destination()).put(news).put(ends);
+  message.put(source()).put(destination()).put(news).put(ends).put(load(&link_counts::queued));
   return message;
 }
 

@@ -51,6 +51,7 @@ class route {
 
   // For the office's thread.
   void take_parcel(const parcel& ends, note& message) const;
+  void take_backlogs(const parcel& queued) const { store(&link_counts::queued, queued); }
   void take_accepted(const parcel& ends) const { store(&link_counts::accepted, ends); }
 
   // For a convoy.

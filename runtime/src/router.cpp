@@ -54,7 +54,7 @@ void router::serve(junction& at) {
       if (traffic == activity::moved) {
         idle.reset();
       } else if (!running && traffic == activity::none) {
-        mine.bell().wait(mine.until_timer());
+        mine.bell().wait(mine.until_tending());
         idle.reset();
       } else if (!idle.spin()) {
         mine.bell().wait(nap);
@@ -69,6 +69,7 @@ void router::serve(junction& at) {
 activity router::move_mail(junction& at, bool running) {
   // Before it sleeps, this thread must see the lanes empty, whoever else is draining them.
   activity most = drain(at.mine, !running) ? activity::moved : activity::none;
+  for (inbound_lane& lane : at.mine.host().in) lane.catch_up();
   for (route* const each : at.out) most = std::max(most, each->dispatch());
   if (at.to_ranks) most = std::max(most, at.to_ranks->move());
   for (route* const each : at.in) most = std::max(most, each->deliver());
@@ -92,7 +93,9 @@ void router::take_link_note(note& message) {
   const auto to = message.take<u32>();
   const auto news = message.take<link_news>();
   const auto ends = message.take<route::parcel>();
+  const auto queued = message.take<route::parcel>();
   if (news == link_news::accepted) return routes_.at({from, to}).take_accepted(ends);
+  routes_.at({from, to}).take_backlogs(queued);
   junction& at = junctions_.at(to);
   news == link_news::parcel ? routes_.at({from, to}).take_parcel(ends, message) : at.to_ranks->hear(from, ends);
   at.mine.bell().ring();

@@ -18,13 +18,13 @@ std::string why_unavailable(const std::function<void()>& attempt) {
 
 }  // namespace
 
-site::site(const program_table& program, options settings, alarm& errors, exchange* notes, outbound_lane::sink deliver)
+site::site(const program_table& program, options settings, alarm& errors, exchange* notes, host_mail mail)
     : names(program.types),
       program_(program),
       settings_(std::move(settings)),
       errors_(errors),
       notes_(notes),
-      deliver_(std::move(deliver)) {}
+      mail_(std::move(mail)) {}
 
 equipment site::survey(bool wants_cuda) {
   errors_.throw_if_failed();
@@ -81,9 +81,9 @@ void site::connect(const layout& plan, path between_ranks, const std::string& re
   const std::scoped_lock lock(mutex_);
   errors_.throw_if_failed();
   for (std::size_t i = 0; i < seats_.size(); ++i)
-    partitions_.emplace_back(seats_[i].partition, *devices_[i], plan, settings_, names, errors_);
+    partitions_.emplace_back(seats_[i].partition, *devices_[i], plan, settings_, names, errors_, mail_.backlog);
   router_ = std::make_unique<router>(plan, partitions_, errors_,
-                                     router::surroundings{deliver_, {notes_, between_ranks, reason}, settings_});
+                                     router::surroundings{mail_.deliver, {notes_, between_ranks, reason}, settings_});
 }
 
 partition* site::find(u32 index) {

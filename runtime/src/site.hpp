@@ -23,10 +23,16 @@ struct open_devices {
   friend auto fields_of(open_devices& self) { return std::tie(self.traits, self.why_not_cuda); }
 };
 
+/// What rank 0 does with mail for the host, and how much of it waits there.
+struct host_mail {
+  outbound_lane::sink deliver;
+  std::function<port_backlog()> backlog;
+};
+
 class site {
  public:
-  /// `notes` is null in a single process. Only rank 0 has mail for the host to `deliver`.
-  site(const program_table& program, options settings, alarm& errors, exchange* notes, outbound_lane::sink deliver);
+  /// `notes` is null in a single process.
+  site(const program_table& program, options settings, alarm& errors, exchange* notes, host_mail mail);
 
   // The steps of the set-up, in order.
 
@@ -62,7 +68,7 @@ class site {
   options settings_;
   alarm& errors_;
   exchange* notes_;
-  outbound_lane::sink deliver_;
+  host_mail mail_;
 
   std::mutex mutex_;  // Keeps the shut-down after a step of the set-up.
   std::vector<seat> seats_;

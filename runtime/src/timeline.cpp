@@ -12,7 +12,7 @@ std::optional<ticks> timeline::next_event_time() {
 }
 
 void timeline::check_time(ticks time) const {
-  if (is_mid_window_) reject("the wall-clock limit has stopped the simulation within a window; run on before sending");
+  if (is_mid_window_) reject("a limit has stopped the simulation within a window; run on before sending");
   if (time < now_) reject("time {} is in the past: the simulation is at {}", time, now());
 }
 
@@ -67,34 +67,32 @@ void timeline::run_windows(ticks until, interruption& cause) {
   system_.actors.publish();
   is_stepping_ = true;
   for (const partition_ref& each : system_.partitions) each.call<&partition::begin_step>();
-  const bool has_posted = post_waiting();
+  post_waiting();
   // One partition counts its imports instead, since no mail from others mingles with the host's.
-  if (has_posted && system_.partitions.size() > 1) system_.wait_and_drain([&] { return system_.is_idle(); }, forever);
-  do {
+  bool is_ready = !has_posted_ || system_.partitions.size() == 1;
+  if (!is_ready) attempt(cause, [&] { system_.wait_and_drain([&] { return is_ready = system_.is_idle(); }, forever); });
+  for (bool goes_on = is_ready; goes_on; goes_on = !is_mid_window_ && next_ < until && !cause.is_due()) {
     if (!is_mid_window_) make_proposed_moves();
-    if (!is_mid_window_) grant_windows(until, has_posted);
+    if (!is_mid_window_) grant_windows(until);
     is_mid_window_ = !await_grant(cause);
-  } while (!is_mid_window_ && next_ < until && !cause.is_due());
+  }
   for (const partition_ref& each : system_.partitions) each.call<&partition::end_step>();
   is_stepping_ = false;
 }
 
-bool timeline::post_waiting() {
+void timeline::post_waiting() {
   constexpr std::size_t events_at_once = 1024;
-  bool has_posted = false;
   for (std::size_t length = 0; length < waiting_.size(); ++length) {
     const std::vector<word> events = std::move(waiting_.at(length));
-    has_posted |= !events.empty();
+    has_posted_ |= !events.empty();
     for (std::size_t at = 0; at < events.size(); at += events_at_once * length)
       system_.send(std::span(events).subspan(at, std::min(events_at_once * length, events.size() - at)));
   }
-  return has_posted;
 }
 
 void timeline::between_steps(const std::function<void()>& change) {
   const std::scoped_lock lock(mutex_);
-  if (is_mid_window_)
-    reject("the wall-clock limit has stopped the simulation within a window; run on before moving or saving");
+  if (is_mid_window_) reject("a limit has stopped the simulation within a window; run on before moving or saving");
   change();
 }
 
@@ -126,7 +124,8 @@ void timeline::halt_grants(bool halts) {
     each.paused([&](standing_orders& orders) { orders.halts = halts; });
 }
 
-void timeline::grant_windows(ticks until, bool follows_mail) {
+void timeline::grant_windows(ticks until) {
+  const bool follows_mail = std::exchange(has_posted_, false);
   halt_grants(false);
   system_.actors.list_undrained(granted_);
   const grant windows =
@@ -134,6 +133,16 @@ void timeline::grant_windows(ticks until, bool follows_mail) {
           ? grant{next_, until, follows_mail ? system_.here.partitions()[0].words_sent_here() : 0, true}
           : grant{next_, window_end(next_, lookahead_, until), 0, false};
   for (const u32 index : granted_) system_.partitions[index].call<&partition::grant_windows>(windows);
+}
+
+/// A handler's fault and a pause at a limit are thrown when the step has been wound up.
+void timeline::attempt(interruption& cause, const std::function<void()>& wait) const {
+  try {
+    wait();
+  } catch (const error& failure) {
+    if (system_.errors.has_failed()) throw;
+    if (!cause.fault) cause.fault = failure;
+  }
 }
 
 /// Returns false if it had to leave a window open.
@@ -147,13 +156,9 @@ bool timeline::await_grant(interruption& cause) {
     };
     const bool is_endless = cause.deadline == clock::time_point::max();
     const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});
-    try {
-      system_.wait_and_drain(has_news, left);
-    } catch (const error& failure) {
-      if (failure.code() != errc::handler_fault) throw;
-      if (!cause.fault) cause.fault = failure;
-    }
+    attempt(cause, [&] { system_.wait_and_drain(has_news, left); });
     if (is_used) break;
+    if (system_.errors.is_jammed() && cause.fault) return false;
     if (is_halting && left <= duration::zero()) return false;
     is_halting = true;
     halt_grants(true);

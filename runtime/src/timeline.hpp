@@ -53,11 +53,11 @@ class timeline {
 
   void check_time(ticks time) const;
   void run_windows(ticks until, interruption& cause);
-  /// Returns whether there were any.
-  bool post_waiting();
+  void post_waiting();
+  void attempt(interruption& cause, const std::function<void()>& wait) const;
   void make_proposed_moves();
   void halt_grants(bool halts);
-  void grant_windows(ticks until, bool follows_mail);
+  void grant_windows(ticks until);
   [[nodiscard]] bool await_grant(interruption& cause);
 
   engine& system_;
@@ -68,6 +68,7 @@ class timeline {
   ticks next_ = end_of_time;  // Among the partitions' events and those that wait here.
   std::atomic<bool> is_stepping_ = false;
   bool is_mid_window_ = false;
+  bool has_posted_ = false;  // Since the last grant.
   bool halts_ = false;
   std::vector<u32> granted_;  // The partitions that are not drained.
   std::mutex proposal_mutex_;

@@ -24,6 +24,7 @@ class flusher {
         bin_writer(at_).write(used, home.host_bin() + 1 + home.racks.count, by_bin, [&](u32 bin, u32 size) {
           const u64 slots = inbox_of(bin).reserve(size, home.pool);
           if (slots != no_page && bin == home.host_bin()) space_.host_words = size;
+          if (home.tolls.is_due() && slots != no_page) home.tolls.charge(at_.index, bin, size);
           return slots;
         });
     if (at_.team.leads()) {

@@ -18,14 +18,15 @@ class host_station {
 template <class Role>
 std::unique_ptr<host_station> make_host_station(const station<host_team>& at) {
   struct adapter final : host_station {
-    explicit adapter(const station<host_team>& at) : role(at) {}
+    explicit adapter(const station<host_team>& at) : place(at), role(at) {}
 #ifndef __SANITIZE_ADDRESS__  // There it takes minutes to compile.
     [[gnu::flatten]]
 #endif
     bool step() override {
-      return role.step();
+      return !place.owes_toll() && role.step();
     }
     void close_books() override { role.close_books(); }
+    station<host_team> place;
     Role role;
   };
   return std::make_unique<adapter>(at);

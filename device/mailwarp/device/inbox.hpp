@@ -24,6 +24,14 @@ struct host_pages {
   }
 };
 
+/// A place in an inbox.
+struct cursor {
+  u64 page = no_page;
+  u32 slot = 0;
+
+  [[nodiscard]] MAILWARP_INLINE u64 slots() const { return page + slot * sizeof(word); }
+};
+
 class alignas(128) inbox {
  public:
   inbox() = default;
@@ -39,6 +47,9 @@ class alignas(128) inbox {
 
   /// How many pages have ended, or are about to.
   [[nodiscard]] MAILWARP_FN u32 turns() { return partition_wide(turns_).load(memory_order_relaxed); }
+
+  /// For the host, while no writer is at work.
+  [[nodiscard]] cursor end() const { return {slots_at(tail_ - slot_in(tail_)), slot_in(tail_)}; }
 
   /// Takes back a page whose every word has been written and read.
   MAILWARP_FN void recycle(u64 page, const page_pool& pool) {

@@ -21,7 +21,7 @@ __device__ __forceinline__ void serve(const station<kernel_team>& at) {
   at.team.sync();
   for (bool leaving = false; !leaving;) {
     const bool told = at.told_to_leave();  // Read early, so that its latency hides behind the step.
-    role.step();
+    if (!at.owes_toll()) role.step();
     leaving = at.team.any(told);
   }
   role.close_books();

@@ -7,6 +7,7 @@
 #include <mailwarp/device/clock.hpp>
 #include <mailwarp/device/directory.hpp>
 #include <mailwarp/device/inbox.hpp>
+#include <mailwarp/device/toll.hpp>
 
 namespace mailwarp::detail {
 
@@ -27,6 +28,7 @@ struct shortage {
 /// A link's counts of words, in host memory. Each is written from one side, and only grows.
 struct link_counts {
   alignas(128) u64 written;    ///< By the exporter, or the host.
+  u64 queued;                  ///< By the host, between launches: what waits for the exporter. It also shrinks.
   alignas(128) u64 delivered;  ///< By the router, once its copy is complete.
   alignas(128) u64 accepted;   ///< By the importer, which frees that room at both ends.
 };
@@ -70,14 +72,6 @@ struct partition_counters {
   u64 next_due = never;  ///< Among the workers that have left.
   alignas(128) pool_counters pool;
   alignas(128) pool_counters heap_pool;
-};
-
-/// A reader's place in an inbox.
-struct cursor {
-  u64 page = no_page;
-  u32 slot = 0;
-
-  [[nodiscard]] MAILWARP_INLINE u64 slots() const { return page + slot * sizeof(word); }
 };
 
 /// What a station keeps from one launch to the next.
@@ -230,16 +224,13 @@ struct partition_view {
   moving_view moving;
   mover_books* movers;
   u64 test_time;  ///< One more than the time by a test system's clock, or 0 in other systems.
+  toll_view tolls;
 
   /// The time for timers.
-  [[nodiscard]] MAILWARP_INLINE u64 now() const {
-#ifndef __CUDA_ARCH__
-    if (test_time != 0) return test_time - 1;
-#endif
-    return now_ns();
-  }
+  [[nodiscard]] MAILWARP_INLINE u64 now() const { return !is_on_card() && test_time != 0 ? test_time - 1 : now_ns(); }
 
   [[nodiscard]] MAILWARP_INLINE u32 host_bin() const { return workers + exporters; }
+  [[nodiscard]] MAILWARP_INLINE u32 reader_of(u32 bin) const { return bin < workers ? bin : bin + importers; }
   [[nodiscard]] MAILWARP_INLINE u32 warden() const { return workers + importers + exporters; }
 };
 

@@ -38,6 +38,14 @@ using atomics::memory_order_acquire;
 using atomics::memory_order_relaxed;
 using atomics::memory_order_release;
 
+MAILWARP_INLINE constexpr bool is_on_card() {
+#ifdef __CUDA_ARCH__
+  return true;
+#else
+  return false;
+#endif
+}
+
 /// An atomic among the members of one team, in main memory.
 template <class T>
 MAILWARP_INLINE team_atomic<T> team_wide(T& value) {
@@ -190,13 +198,8 @@ MAILWARP_INLINE T load_constant(const T* from) {
 /// The order for an atomic that hands over a page or a window, and nothing else. What follows depends on
 /// the value that the atomic returned, and makes only accesses that go to the GPU's coherent cache.
 /// Those cannot be issued early, so a GPU needs no acquire, which would empty the SM's own cache.
-MAILWARP_INLINE constexpr memory_order by_address([[maybe_unused]] memory_order on_cpu,
-                                                  [[maybe_unused]] memory_order on_gpu = memory_order_relaxed) {
-#ifdef __CUDA_ARCH__
-  return on_gpu;
-#else
-  return on_cpu;
-#endif
+MAILWARP_INLINE constexpr memory_order by_address(memory_order on_cpu, memory_order on_gpu = memory_order_relaxed) {
+  return is_on_card() ? on_gpu : on_cpu;
 }
 
 /// Starts to fetch `address` into the cache that workers share.
@@ -217,13 +220,7 @@ MAILWARP_INLINE u64 now_ns() {
 }
 
 /// How often a station may poll one word before it sees to anything else. A CPU thread has other stations to serve.
-MAILWARP_INLINE constexpr u32 polls_in_a_row() {
-#ifdef __CUDA_ARCH__
-  return 48;
-#else
-  return 1;
-#endif
-}
+MAILWARP_INLINE constexpr u32 polls_in_a_row() { return is_on_card() ? 48 : 1; }
 
 /// One turn of a spin loop: lets the thread that is waited for run.
 MAILWARP_INLINE void relax() {

@@ -74,6 +74,11 @@ struct station {
     return team.leads() && partition_wide(home.counters->leave).load(memory_order_relaxed) == home.launch;
   }
 
+  /// Whether to leave out the next step. Begins after a barrier.
+  [[nodiscard]] MAILWARP_INLINE bool owes_toll() const {
+    return home.tolls.is_due() && team.any(team.leads() && home.tolls.pay(index));
+  }
+
   /// For the leader. Earns `received` and pays `sent`, keeping at least `kept`.
   MAILWARP_INLINE void settle(u32 received, u32 sent, u32 kept) const {
     constexpr i64 loan = 1 << 16;

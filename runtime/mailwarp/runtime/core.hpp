@@ -49,6 +49,9 @@ class core {
   /// Moves all actors out of a partition, and frees their memory there. It gets no more unless a placement names it.
   void drain(u32 partition);
 
+  /// Lets a system go on that has paused at a limit. It never lowers one.
+  void raise_limits(const limits& wanted);
+
  protected:
   core(const program_table& program, const options& settings);
   ~core();

@@ -7,7 +7,7 @@
 
 namespace mailwarp {
 
-/// After the first eight kinds the system is still usable. After the others, every call throws again.
+/// After the kinds before `limit` the system is still usable. After those behind it, every call throws again.
 enum class errc : u8 {
   bad_argument,
   unavailable,  ///< The back end that was asked for cannot work here.
@@ -17,7 +17,7 @@ enum class errc : u8 {
   handler_fault,    ///< A handler called `cx.fail`, or sent to a bad ref.
   stopped,          ///< The actor had stopped.
   bad_file,         ///< A checkpoint cannot be written, or cannot be restored.
-  limit,            ///< Queued mail, or what handlers have spawned, has outgrown its memory.
+  limit,            ///< Mail or the heap has outgrown its memory. The system has paused or, if it could not, ended.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
   rank_lost,        ///< Another rank has died, hangs, or has not started.
   destroyed,

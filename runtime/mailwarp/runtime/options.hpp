@@ -48,7 +48,7 @@ struct options {
   mailwarp::backend backend = mailwarp::backend::automatic;
   std::optional<u32> partitions = {};          ///< Of all ranks. By default one per card, or on the CPU one per rank.
   std::optional<u32> workers = {};             ///< Per partition. By default as many as fit the card or the cores.
-  std::optional<std::size_t> mail_bytes = {};  ///< Per partition. By default half of the memory free at the start.
+  std::optional<std::size_t> mail_bytes = {};  ///< Per partition. By default a third of the memory free at the start.
   std::optional<std::size_t> heap_bytes = {};  ///< The same, for what handlers spawn, timers and stashes.
   /// Takes each line from `cx.log`, on any thread, and must not call the system. By default lines go to stderr.
   std::function<void(std::string_view actor, std::string_view text)> log = {};
@@ -58,6 +58,12 @@ struct options {
   bool rebalance = true;        ///< Whether the runtime moves actors off workers that are much busier than the rest.
   std::optional<cluster> ranks = {};  ///< By default `cluster::launched()`. Rank 0's other options hold for all.
   test_options testing = {};
+};
+
+/// As in `options`. One that is left out stays as it is.
+struct limits {
+  std::optional<std::size_t> mail_bytes = {};
+  std::optional<std::size_t> heap_bytes = {};
 };
 
 struct clock_options {

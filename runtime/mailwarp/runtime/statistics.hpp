@@ -49,6 +49,7 @@ struct statistics {
   u64 windows = 0;  ///< Of virtual time.
   u64 moves = 0;    ///< Of bundles, for any reason.
   u64 rebalances = 0;
+  u64 port_bytes = 0;  ///< That wait to be read.
   std::vector<partition_statistics> partitions;
   std::vector<route_statistics> routes;
 };

@@ -122,7 +122,8 @@ device_traits fit_kernels(const void* kernel, int card, u32 sharers, u32 sms) {
   device_traits traits{.name = name_of_card(card, properties),
                        .batch_words = load_kernel(kernel, capability),
                        .slice = std::chrono::milliseconds(25),
-                       .spin = std::chrono::milliseconds(50)};
+                       .spin = std::chrono::milliseconds(50),
+                       .pays_tolls = cards_pay_tolls};
   if (load_kernel(mover_kernel(), capability) != traits.batch_words)
     throw error(errc::unavailable, "mailwarp and the program were compiled for different CMAKE_CUDA_ARCHITECTURES");
   traits.space_bytes =

@@ -21,6 +21,12 @@ error error_in(note& message) {
 exchange::exchange(std::shared_ptr<post_office> office, u32 system, alarm& errors)
     : office_(std::move(office)), system_(system), errors_(errors) {
   errors.on_failure([this](const error& reason) { spread_failure(reason); });
+  if (rank() == 0) return;
+  errors.on_jam([this](u32 partition, const std::string& cause) {
+    note message({.about = subject::jam, .object = partition});
+    message.put(cause);
+    send(0, std::move(message));
+  });
 }
 
 void exchange::open(handlers given) {
@@ -87,6 +93,7 @@ bool exchange::has_lost(u32 rank) const {
 void exchange::receive(u32 from, note message) {
   const heading top = message.top();
   if (top.about == subject::link) return handlers_.take_link_note(message);
+  if (top.about == subject::jam) return errors_.note_jam(top.object, message.take<std::string>());
   if (top.about == subject::failure) return errors_.fail(error_in(message));
   const std::scoped_lock lock(mutex_);
   if (top.about == subject::request) {

@@ -19,6 +19,7 @@ enum class subject : u8 {
   refusal,  ///< A reply that is an error.
   link,
   news,     ///< A partition's report of idleness has changed.
+  jam,      ///< A partition has paused at a limit, or gone on.
   failure,  ///< The system has ended.
   opened,
   left,  ///< A rank's own threads are done with the system.

@@ -17,7 +17,8 @@ inline auto fields_of(partition_statistics& self) {
 
 inline auto fields_of(statistics& self) {
   return std::tie(self.actors, self.messages, self.unanswered, self.dead_letters, self.combined, self.spawned,
-                  self.stopped, self.faults, self.windows, self.moves, self.rebalances, self.partitions, self.routes);
+                  self.stopped, self.faults, self.windows, self.moves, self.rebalances, self.port_bytes,
+                  self.partitions, self.routes);
 }
 
 namespace detail {

@@ -1,0 +1,196 @@
+// A partition's backlogs: the tolls for them, and the pause at a limit.
+#include <mailwarp/device/heap.hpp>
+#include <ranges>
+
+#include "mail_tally.hpp"
+#include "page_reader.hpp"
+#include "partition.hpp"
+#include "text.hpp"
+
+namespace mailwarp::detail {
+
+using namespace std::chrono_literals;
+
+std::vector<queue_state> partition::read_queues(std::span<const ledger> ledgers) const {
+  const u64 page_words = view_.pool.page_words;
+  std::vector<queue_state> queues;
+  for (inbox& each : read_array(view_.inboxes, view_.host_bin())) {
+    const ledger& reader = ledgers[view_.reader_of(static_cast<u32>(queues.size()))];
+    const u64 slot = reader.source == 0 ? reader.mail.slot : 0;
+    const cursor end = each.end();
+    const u64 pages = end.page == reader.mail.page
+                          ? 0
+                          : static_cast<u64>(std::max(static_cast<i32>(each.turns() - reader.pages_read), 0));
+    queues.push_back({std::max(pages * page_words + end.slot, slot) - slot, reader.pages_read * page_words + slot});
+  }
+  return queues;
+}
+
+void partition::review_tolls() {
+  constexpr duration interval = 5ms;
+  if (!device_.traits().pays_tolls || clock_) return;
+  if (!pages_.runs_low() && clock::now() - tolls_reviewed_ < interval) return;
+  tolls_reviewed_ = clock::now();
+  const port_backlog ports = backlog_of_ports();
+  if (!pages_.has_grown() && view_.tolls.by_bin == nullptr && ports.being_read.backlog < tolls_.threshold() / 2) return;
+  std::vector<queue_state> queues = read_queues(read_ledgers());
+  std::vector<u64> by_station(view_.warden());
+  for (u32 bin = 0; bin < queues.size(); ++bin) by_station[view_.reader_of(bin)] = queues[bin].backlog;
+  // An importer's backlog is what waits for it at the other end. Without that, a cycle of links could jam.
+  for (u32 link = 0; link < links_.size(); ++link) {
+    u64& own = by_station[view_.workers + link];
+    const auto queued = system_wide(links_[link].counts->queued);
+    link < view_.importers ? static_cast<void>(own = queued.load()) : queued.store(own);
+  }
+  queues.push_back(ports.being_read);
+  view_.tolls = tolls_.review(queues, by_station);
+}
+
+/// A handler that waits for a page cannot leave. So once the kernel is overdue, whoever still claims pages gets some.
+void partition::lend_past_limit() {
+  constexpr duration interval = 5ms;
+  if (resident_for_ - duration(view_.slice_ns) < interval ||
+      clock::now() - lent_at_.value_or(clock::time_point{}) < interval)
+    return;
+  for (page_supply* const supply : supplies()) {
+    if (supply != nullptr && supply->is_at_limit() && supply->take_claim() && lent_at_) supply->overdraw(true);
+  }
+  lent_at_ = clock::now();
+}
+
+/// At the limit, mail that is held may yet move as other mail is handled. If nothing does, it never will.
+page_supply* partition::stuck_supply() {
+  u64 progress = 0;
+  page_supply* wanted = nullptr;
+  for (const ledger& books : read_ledgers()) {
+    const bool is_unfiled = (books.arrears & arrears::unfiled) != 0;
+    progress += is_unfiled ? 0 : books.rounds;
+    if ((books.arrears & arrears::unsent) != 0 && books.held_for != 0 && pages_.is_at_limit()) wanted = &pages_;
+    if (is_unfiled && clock_->pages().is_at_limit()) wanted = &clock_->pages();
+  }
+  if (std::exchange(progress_at_limit_, progress) != progress || wanted == nullptr) last_progress_ = clock::now();
+  return clock::now() - last_progress_ > 1s ? wanted : nullptr;
+}
+
+bool partition::may_run() {
+  if (view_.moving.phase != move_phase::none) {  // A move cannot stop half way.
+    if (!pages_.is_at_limit() || !pages_.is_exhausted()) return true;
+    if (!pages_.overdraw(false) && stuck_supply() != nullptr)
+      throw make_error(errc::limit, "{}", describe_limit(pages_));
+    return true;
+  }
+  if (jam_ == jam::of_pool) return false;
+  if (const port_backlog ports = backlog_of_ports(); ports.words * sizeof(word) > pages_.limit_bytes()) {
+    set_jam(ports.being_read.backlog > ports.words / 2 ? jam::behind_reader : jam::of_ports,
+            fmt::format("mail that waits in ports has reached {} (options::mail_bytes), most of it in the one with id "
+                        "{}; read it, or call raise_limits",
+                        size_text(static_cast<double>(pages_.limit_bytes())), ports.fullest));
+    return false;
+  }
+  set_jam(jam::none, {});
+  const auto is_at_limit = [](page_supply* each) { return each != nullptr && each->is_at_limit(); };
+  if (std::ranges::none_of(supplies(), is_at_limit)) return true;
+  page_supply* full = stuck_supply();
+  for (page_supply* const supply : supplies()) {
+    if (is_at_limit(supply) && supply->is_overdrawn()) full = supply;
+  }
+  if (full != nullptr)
+    set_jam(jam::of_pool, describe_limit(*full) + "; nothing is lost, and raise_limits lets it go on");
+  return full == nullptr;
+}
+
+void partition::set_jam(jam kind, const std::string& cause) {
+  if (jam_.exchange(kind) == kind) return;
+  errors_.note_jam(index_, kind <= jam::behind_reader ? ""
+                                                      : fmt::format("partition {} on {} has paused: {}", index_,
+                                                                    device_.traits().name, cause));
+}
+
+void partition::raise_limits(const limits& wanted) {
+  paused([&] {
+    const std::scoped_lock lock(mutex_);
+    if (wanted.mail_bytes) view_.pool = pages_.raise_limit(*wanted.mail_bytes);
+    if (wanted.mail_bytes && clock_) view_.clock.pages = clock_->pages().raise_limit(*wanted.mail_bytes);
+    if (wanted.heap_bytes && heap_) view_.dynamic.pages = heap_->raise_limit(*wanted.heap_bytes);
+    last_progress_ = clock::now();
+    set_jam(jam::none, {});
+  });
+}
+
+port_backlog partition::backlog_of_ports() const { return ports_ ? ports_() : port_backlog{}; }
+
+std::string partition::describe_limit(const page_supply& full) const {
+  const bool is_heap = heap_ && &full == &*heap_;
+  return fmt::format("{} reached {} (options::{})",
+                     is_heap            ? "the heap has"
+                     : &full == &pages_ ? "queued mail has"
+                                        : "pending events have",
+                     size_text(static_cast<double>(full.limit_bytes())), is_heap ? "heap_bytes" : "mail_bytes") +
+         (is_heap ? describe_heap() : "") + describe_mail();
+}
+
+std::string partition::describe_heap() const {
+  constexpr u32 most_samples = 256;
+  std::vector<u64> slabs(view_.dynamic.kinds > 1 ? bundles_bound() : 0);
+  if (!slabs.empty()) device_.get(slabs.data(), slab_table(), {slabs.size() * sizeof(u64)});
+  std::erase(slabs, 0U);
+  const std::size_t step = slabs.size() / most_samples + 1;
+  std::vector<u64> by_kind(view_.dynamic.kinds);
+  for (std::size_t i = 0; i < slabs.size(); i += step) {
+    const slab header = read_array(pointer_to<slab>(slabs[i]), 1)[0];
+    by_kind[header.kind] += u64{header.count} * header.stride * step;
+  }
+  const auto kind = static_cast<u32>(std::ranges::max_element(by_kind) - by_kind.begin());
+  return by_kind[kind] < heap_->limit_bytes() / 4
+             ? ", mostly with timers, stashes and monitors"
+             : ", mostly with actors of type " + name_of(names_.spawnable(kind).type);
+}
+
+std::string partition::describe_mail() const {
+  constexpr std::size_t most_sampled = 8;
+  const std::vector<ledger> ledgers = read_ledgers();
+  const std::vector<queue_state> queues = read_queues(ledgers);
+  std::multimap<u64, cursor, std::greater<>> fronts;
+  for (u32 bin = 0; bin < queues.size(); ++bin) {
+    const ledger& reader = ledgers[view_.reader_of(bin)];
+    fronts.emplace(queues[bin].backlog, reader.mail);
+    if ((reader.arrears & arrears::spilled) != 0) fronts.emplace(view_.pool.page_words, reader.spill);
+  }
+  mail_tally tally;
+  for (const auto& [backlog, front] : fronts | std::views::take(most_sampled)) {
+    read_mail(device_, front, view_.pool.page_words, [&, queued = backlog](std::span<const word> words) {
+      tally.add(words, queued);
+      return false;
+    });
+  }
+  const auto has_no_sheet = [](const ledger& books) { return (books.arrears & arrears::unfiled) != 0; };
+  if (const auto stuck = std::ranges::find_if(ledgers, has_no_sheet); stuck != ledgers.end()) {
+    const pile largest =
+        std::ranges::max(read_array(view_.clock.calendars + (stuck - ledgers.begin()), 1)[0].dated, {}, &pile::words);
+    if (largest.words != 0) tally.add(read_array(words_at(largest.top.page), largest.top.words), largest.words);
+  }
+  const std::string shares = tally.describe(names_);
+  return shares.empty() ? "" : "; the mail is " + shares;
+}
+
+/// For a handler that has been refused a page for good.
+error partition::limit_error(u64 shortage) const {
+  const std::string who = names_.describe(shortage & ~shortage::all);
+  if ((shortage & shortage::of_ids) != 0)
+    return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
+  const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
+  const bool is_events = (shortage & shortage::of_events) != 0;
+  const page_supply& supply = is_heap ? *heap_ : is_events ? clock_->pages() : pages_;
+  return make_error(errc::limit, "no room for {} {}: {} reached {} (options::{}){}",
+                    is_heap     ? "the spawns, timers or stash of"
+                    : is_events ? "events for"
+                                : "the sends of",
+                    who,
+                    is_heap     ? "the heap has"
+                    : is_events ? "pending events have"
+                                : "queued mail has",
+                    size_text(static_cast<double>(supply.bytes())), is_heap ? "heap_bytes" : "mail_bytes",
+                    supply.can_grow() ? ", and could not grow in time" : "");
+}
+
+}  // namespace mailwarp::detail
