@@ -21,7 +21,9 @@ add_executable(mailwarp_command
   bench/token_rows.cpp
   command/interrupt.cpp
   command/main.cpp
+  command/observer.cpp
   command/output.cpp
+  command/page.cpp
   command/sample.cpp
   graph/graph.cpp
   manycore/devices.cpp
@@ -38,6 +40,7 @@ mailwarp_system_sources(mailwarp_command
   ring_buffers/ring_buffers.cpp
   savina/savina.cpp
   skynet/skynet.cpp
+  stress/stress.cpp
   tokens/tokens.cpp)
 set_target_properties(mailwarp_command PROPERTIES OUTPUT_NAME mailwarp)
 target_compile_definitions(mailwarp_command PRIVATE MAILWARP_VERSION="${PROJECT_VERSION}")

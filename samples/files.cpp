@@ -24,6 +24,13 @@ void check_writable(const std::string& path) {
     throw std::invalid_argument(fmt::format("cannot write {}: {}", path, std::strerror(is_folder ? EISDIR : errno)));
 }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (fs::exists(one, ignored)) return fs::is_regular_file(one, ignored) && fs::equivalent(one, other, ignored);
+  return fs::weakly_canonical(fs::absolute(one), ignored) == fs::weakly_canonical(fs::absolute(other), ignored);
+}
+
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& fill) {
   std::ofstream file(path, std::ios::binary);
   if (file) fill(file);

@@ -10,6 +10,8 @@ namespace samples {
 [[nodiscard]] std::ifstream open_to_read(const std::string& path);
 /// Ahead of a long run whose result is to go there.
 void check_writable(const std::string& path);
+/// Whether writing one would replace the other. Either may be yet to come.
+[[nodiscard]] bool is_same_file(const std::string& one, const std::string& other);
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& fill);
 
 }  // namespace samples

@@ -1,4 +1,5 @@
 find_package(doctest CONFIG REQUIRED)
+find_package(nlohmann_json 3 CONFIG REQUIRED)
 
 add_executable(tests
   balance_test.cpp
@@ -7,6 +8,7 @@ add_executable(tests
   determinism_test.cpp
   error_test.cpp
   host_test.cpp
+  insight_test.cpp
   life_test.cpp
   link_test.cpp
   main.cpp
@@ -23,7 +25,7 @@ mailwarp_system_sources(tests feature_systems.cpp simulations.cpp systems.cpp)
 target_include_directories(tests PRIVATE .)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)  # Compiles in half the time.
-target_link_libraries(tests PRIVATE mailwarp::mailwarp doctest::doctest)
+target_link_libraries(tests PRIVATE mailwarp::mailwarp doctest::doctest nlohmann_json::nlohmann_json)
 mailwarp_own_target(tests)
 
 set(backends cpu shuffled)
@@ -59,6 +61,7 @@ endforeach()
 add_suite(shuffled 8_partitions --partitions=8 --workers=1)
 if(MAILWARP_HAS_CUDA)
   add_suite(cuda 8_partitions --partitions=8)
+  add_suite(cuda first_calls "--test-case=the application's CUDA calls*")
   add_suite(cuda serialized --partitions=2 "--test-case=random systems,two types*")
   set_tests_properties(cuda.serialized PROPERTIES ENVIRONMENT "CUDA_LAUNCH_BLOCKING=1;CUDA_DEVICE_MAX_CONNECTIONS=1")
 endif()
@@ -68,6 +71,7 @@ if(MAILWARP_HAS_MPI)
   add_subdirectory(ranks)
 endif()
 if(NOT MAILWARP_SANITIZE)
+  add_subdirectory(checked)
   add_subdirectory(compile_errors)
   add_subdirectory(docs)
   add_subdirectory(models)
@@ -78,7 +82,8 @@ if(MAILWARP_SAMPLES)
   mailwarp_own_target(sample_files_test)
   add_test(NAME samples.files COMMAND sample_files_test)
   add_test(NAME samples.hello COMMAND hello)
-  add_test(NAME samples.command COMMAND ${CMAKE_COMMAND} -DCOMMAND=$<TARGET_FILE:mailwarp_command> -P ${CMAKE_CURRENT_SOURCE_DIR}/command_test.cmake)
+  add_test(NAME samples.command COMMAND ${CMAKE_COMMAND} -DCOMMAND=$<TARGET_FILE:mailwarp_command> -DSANITIZERS=${MAILWARP_SANITIZE}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/command_test.cmake)
   add_subdirectory(manycore)
   set_tests_properties(samples.hello samples.command PROPERTIES LABELS samples RESOURCE_LOCK gpu TIMEOUT 300)
 endif()

@@ -201,6 +201,23 @@ class runtime : public detail::core {
     return place_of(one).partition;
   }
 
+  /// Records each handler's run, and its sends, until `write_trace`.
+  void start_trace(const trace_options& window = {}) { core::start_trace({0, ~u32{0}}, window); }
+  /// Only those of some actors.
+  template <class A>
+  void start_trace(const group<A>& actors, const trace_options& window = {}) {
+    check_members(actors);
+    core::start_trace(detail::id_range{actors.first().id, actors.size()}, window);
+  }
+  template <class A>
+  void start_trace(ref<A> one, const trace_options& window = {}) {
+    start_trace(group<A>(one), window);
+  }
+  /// By name: "node", "node[7]" or "node[7-99]", in the first group of that type.
+  void start_trace(const std::string& actors, const trace_options& window) {
+    core::start_trace(find_actors(actors), window);
+  }
+
   /// Writes the whole system to a file, with the `extras` that `checkpoint::extras` gives back, and goes on.
   /// If it throws, the system and any old file are as they were.
   template <extra... Extras>

@@ -1,6 +1,7 @@
 #include "catalog.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "text.hpp"
 
@@ -15,9 +16,31 @@ u32 catalog::index_of(std::type_index type) const {
 
 const actor_type& catalog::spawnable(u32 kind) const { return *std::ranges::find(types_, kind, &actor_type::kind); }
 
-void catalog::add_group(u32 first_id, u32 size) {
+void catalog::add_group(const actor_type& type, u32 first_id, u32 size) {
   const std::scoped_lock lock(mutex_);
   groups_by_last_id_.emplace(first_id + size - 1, first_id);
+  first_groups_.try_emplace(&type, id_range{first_id, size});
+}
+
+id_range catalog::find_actors(const std::string& name) const {
+  const std::string type = name.substr(0, name.ends_with(']') ? name.rfind('[') : name.size());
+  const std::scoped_lock lock(mutex_);
+  std::string known;
+  for (const auto& [each, group] : first_groups_) {
+    const std::string whole = name_of(each->type);
+    known += (known.empty() ? "" : ", ") + whole;
+    if (whole != type && !whole.ends_with("::" + type)) continue;
+    if (type == name) return group;
+    u32 first = 0;
+    const char* const end = &name.back();
+    auto read = std::from_chars(&name[type.size() + 1], end, first);
+    u32 last = first;
+    if (read.ec == std::errc{} && *read.ptr == '-') read = std::from_chars(read.ptr + 1, end, last);
+    if (read.ec != std::errc{} || read.ptr != end || first > last || last >= group.size)
+      reject("'{}' must be like {}[0] or {}[0-{}]", name, type, type, group.size - 1);
+    return {group.first + first, last - first + 1};
+  }
+  reject("no group has the type '{}'; there are groups of: {}", type, known.empty() ? "nothing" : known);
 }
 
 const actor_type* catalog::owner_of(u32 handler) const {

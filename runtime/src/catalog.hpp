@@ -1,7 +1,7 @@
 // Names for actors and handlers, for error messages.
 #pragma once
 
-#include <mailwarp/actor/refs.hpp>
+#include <mailwarp/device/directory.hpp>
 #include <mailwarp/runtime/program_table.hpp>
 #include <map>
 #include <mutex>
@@ -23,7 +23,12 @@ class catalog {
   [[nodiscard]] const actor_type* owner_of(u32 handler) const;
   /// The nursery's handler for a message. Throws if it has none.
   [[nodiscard]] u32 nursery_handler(std::type_index message) const;
-  void add_group(u32 first_id, u32 size);
+  [[nodiscard]] u32 handlers() const {
+    return types_.back().first_handler + static_cast<u32>(types_.back().accepts.size());
+  }
+  void add_group(const actor_type& type, u32 first_id, u32 size);
+  /// See `runtime::start_trace`.
+  [[nodiscard]] id_range find_actors(const std::string& name) const;
 
   /// "actor counter[7] (id 65543), message add", for a value of `culprit`.
   [[nodiscard]] std::string describe(u64 who) const;
@@ -34,6 +39,7 @@ class catalog {
   std::vector<actor_type> types_;
   mutable std::mutex mutex_;
   std::map<u32, u32> groups_by_last_id_;
+  std::map<const actor_type*, id_range> first_groups_;
 };
 
 }  // namespace mailwarp::detail

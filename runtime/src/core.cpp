@@ -29,6 +29,12 @@ u32 core::partitions() const { return system_->facts.partitions; }
 u32 core::rank() const { return system_->ranks.rank(); }
 u32 core::ranks() const { return system_->ranks.size(); }
 mailwarp::statistics core::statistics() const { return system_->call<&engine::statistics>(); }
+void core::start_profile() { system_->call<&engine::start_profile>(); }
+void core::start_trace(id_range actors, const trace_options& window) {
+  system_->call<&engine::start_trace>(trace_order{actors, window});
+}
+id_range core::find_actors(const std::string& name) const { return system_->call<&engine::find_actors>(name); }
+bool core::write_trace(const std::string& path) { return system_->call<&engine::write_trace>(path); }
 void core::wait_idle() const { static_cast<void>(wait_idle(forever)); }
 bool core::wait_idle(duration timeout) const { return system_->call<&engine::wait_idle>(timeout); }
 void core::drain(u32 partition) { system_->call<&engine::drain>(partition); }

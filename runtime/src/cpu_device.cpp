@@ -64,6 +64,8 @@ class cpu_device final : public device {
 
   void follow(cuda_stream /*other*/) override { reject("a system on the CPU cannot follow a CUDA stream"); }
 
+  u64 read_clock() override { return now_ns(); }
+
   void launch(const partition_view& view) override { crew_.launch(view); }
   void check() override { crew_.check(); }
   bool retire() noexcept override { return crew_.retire(); }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "fabric.hpp"
+#include "host_range.hpp"
 
 namespace mailwarp::detail {
 
@@ -53,6 +54,13 @@ class memory {
   virtual void get(void* to, u64 from, const strip& shape) = 0;
 };
 
+template <class T>
+[[nodiscard]] std::vector<T> read_array(memory& home, const T* first, std::size_t count) {
+  std::vector<T> copy(count);
+  if (count != 0) home.get(copy.data(), address_of(first), {count * sizeof(T)});
+  return copy;
+}
+
 /// Within host memory.
 void copy_rows(void* to, const void* from, const rows& shape);
 
@@ -68,6 +76,7 @@ struct device_traits {
   std::string name;
   u32 stations = 0;  ///< How many can be resident, or 0 if they take turns on the workers' threads.
   u32 workers = 0;   ///< The default, where `stations` is 0.
+  u32 lanes = 1;     ///< Of a worker.
   u32 batch_words = 0;
   std::size_t space_bytes = 0;
   u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
@@ -77,8 +86,8 @@ struct device_traits {
   double speed = 1;  ///< The work that a worker can do in a nanosecond: see load_meter.hpp.
 
   friend auto fields_of(device_traits& self) {
-    return std::tie(self.name, self.stations, self.workers, self.batch_words, self.space_bytes, self.actors_for_racks,
-                    self.slice, self.spin, self.pays_tolls, self.speed);
+    return std::tie(self.name, self.stations, self.workers, self.lanes, self.batch_words, self.space_bytes,
+                    self.actors_for_racks, self.slice, self.spin, self.pays_tolls, self.speed);
   }
 };
 
@@ -130,6 +139,9 @@ class device : public memory {
 
   /// Later launches and copies wait for the work that is now in an application's stream.
   virtual void follow(cuda_stream other) = 0;
+
+  /// What `now_ns` gives there. While no kernel runs.
+  [[nodiscard]] virtual u64 read_clock() = 0;
 
   virtual void launch(const partition_view& view) = 0;
   /// Throws if the launch has died.

@@ -1,4 +1,4 @@
-// The engine's start and end, its actors, and what it tells of itself.
+// The engine's start and end, and its actors.
 #include "engine.hpp"
 
 #include "ranks/outpost.hpp"
@@ -74,6 +74,7 @@ void engine::open() {
 }
 
 void engine::shut_down(bool is_abrupt) noexcept {
+  const host_range range("shut down");
   for (u32 rank = 1; rank < all_sites.size() && is_open_ && !is_abrupt; ++rank)
     errors.sleep_until([&] { return notes->has_heard(rank, subject::left) || errors.has_failed(); });
   errors.fail(error(errc::destroyed, "the system has been destroyed"));
@@ -157,52 +158,6 @@ system_facts engine::facts() const {
   if (notes) text += fmt::format(", over {} ranks", notes->size());
   return {founded.kind, plan().partitions(),
           founded.why_not_cuda.empty() ? text : fmt::format("{} ({})", text, founded.why_not_cuda)};
-}
-
-saved_counts engine::add_up(std::span<const account> books) const {
-  saved_counts sum = inherited_;
-  sum.dead_letters += mail.dead_letters();
-  for (const account& each : books) {
-    sum.messages += each.sums.handled;
-    sum.open_requests = static_cast<u32>(sum.open_requests + each.sums.open_requests);
-    sum.dead_letters += each.sums.dead_letters;
-    sum.combined += each.sums.combined;
-    sum.spawned += each.sums.spawned;
-    sum.stopped += each.sums.stopped;
-  }
-  sum.windows += std::ranges::max(books, {}, &account::windows).windows;
-  return sum;
-}
-
-mailwarp::statistics engine::statistics() {
-  std::vector<account> accounts;
-  for (const partition_ref& each : partitions)
-    each.paused([&](standing_orders&) { accounts.push_back(each.call<&partition::audit>()); });
-  const saved_counts sum = add_up(accounts);
-  // Partitions are read one after another, so a busy system can show an answer before its request.
-  mailwarp::statistics all{.messages = sum.messages,
-                           .unanswered = static_cast<u64>(std::max(static_cast<i32>(sum.open_requests), 0)),
-                           .dead_letters = sum.dead_letters,
-                           .combined = sum.combined,
-                           .spawned = sum.spawned,
-                           .stopped = sum.stopped,
-                           .windows = sum.windows};
-  for (u32 index = 0; index < plan().partitions(); ++index) {
-    const account& books = accounts[index];
-    partition_statistics& each = all.partitions.emplace_back(partition_statistics{
-        plan().devices[index], plan().ranks[index], plan().workers[index], books.sums.spawned - books.sums.stopped,
-        books.sums.handled, books.launches, 0, books.pool_bytes, books.heap_bytes});
-    actors.add_statistics(index, each);
-    all.actors += each.actors;
-  }
-  all.port_bytes = mail.backlog().words * sizeof(word);
-  all.faults = errors.faults();
-  all.moves = moves_.bundles_moved();
-  all.rebalances = moves_.rebalances();
-  for (const auto& routes : all_sites.call_all<&site::routes>())
-    all.routes.insert(all.routes.end(), routes.begin(), routes.end());
-  std::ranges::sort(all.routes, {}, [](const route_statistics& each) { return std::pair(each.from, each.to); });
-  return all;
 }
 
 }  // namespace mailwarp::detail

@@ -33,6 +33,10 @@ class engine {
 
   [[nodiscard]] system_facts facts() const;
   [[nodiscard]] mailwarp::statistics statistics();
+  void start_profile();
+  void start_trace(const trace_order& wanted);
+  [[nodiscard]] id_range find_actors(const std::string& name) const { return here.names.find_actors(name); }
+  bool write_trace(const std::string& path);
   bool wait_idle(duration timeout);
 
   void check_spawn(u32 type, std::size_t count, std::size_t memory) const;
@@ -111,7 +115,8 @@ class engine {
   [[nodiscard]] port_backlog share_of_ports();
   void throw_if_jammed();
   void fetch_earlier_mail();
-  [[nodiscard]] saved_counts add_up(std::span<const account> books) const;
+  [[nodiscard]] saved_counts add_up(std::span<const account> accounts) const;
+  void require_probes() const;
   [[nodiscard]] census take_census() const;
   [[nodiscard]] bool all_quiet();
   /// Runs `change` where a simulation has no window open.
@@ -122,6 +127,8 @@ class engine {
   saved_counts inherited_;            // From a checkpoint.
   std::atomic<u32> placements_ = 0;
   std::atomic<u64> events_when_busy_ = never;
+  std::mutex probe_mutex_;  // Keeps all partitions alike in what they record.
+  bool is_tracing_ = false;
   bool is_open_ = false;
   const std::unique_ptr<timeline> virtual_time_;  // Null outside a simulation.
   std::optional<balancer> balancer_;
@@ -129,7 +136,8 @@ class engine {
 
 template <>
 struct procedures_of<engine>
-    : procedure_list<service::engine, &engine::facts, &engine::statistics, &engine::wait_idle, &engine::check_spawn,
+    : procedure_list<service::engine, &engine::facts, &engine::statistics, &engine::start_profile, &engine::start_trace,
+                     &engine::find_actors, &engine::write_trace, &engine::wait_idle, &engine::check_spawn,
                      &engine::spawn, &engine::share, &engine::singleton, &engine::any_nursery,
                      &engine::set_dead_letter_observer, &engine::check, &engine::schedule, &engine::post, &engine::now,
                      &engine::next_event_time, &engine::step, &engine::place_of, &engine::memory_bytes, &engine::read,

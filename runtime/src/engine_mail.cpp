@@ -43,6 +43,7 @@ void engine::post(std::span<const word> words, const timing& when) {
 }
 
 void engine::send(std::span<const word> words) {
+  const host_range range("send");
   errors.throw_if_failed();
   actors.publish();
   const auto lock = actors.reading();
@@ -199,12 +200,14 @@ bool engine::wait_and_drain(const std::function<bool()>& done, duration timeout)
 }
 
 bool engine::wait_idle(duration timeout) {
+  const host_range range("wait for idleness");
   if (virtual_time_) reject("a simulation's actors run only in a step: call run or run_until, not wait_idle");
   if (bench) reject("a test system's actors run only in a step: call step or run, not wait_idle");
   return wait_and_drain([&] { return is_idle(); }, timeout);
 }
 
 bool engine::await_reply(const reply_slot& slot, duration timeout) {
+  const host_range range("wait for a reply");
   return wait([&] { return slot.ready.load(std::memory_order_acquire); }, timeout, "the reply");
 }
 

@@ -107,6 +107,7 @@ struct opening {
 }  // namespace
 
 foundation found_system(const sites& all, site& here, const program_features& features, const options& settings) {
+  const host_range range("start");
   const bool wants_cuda = settings.backend == backend::automatic || settings.backend == backend::cuda;
   const std::vector<equipment> found =
       all.call_each<&site::survey>([&](u32) { return std::tuple(wants_cuda); }, settings.stuck_after);

@@ -29,8 +29,8 @@ const std::vector<u64>& inventory::slabs_in(u32 partition) {
   const auto [entry, is_new] = slab_tables_.try_emplace(partition);
   if (!is_new) return entry->second;
   partition_ref& home = actors_.partitions_[partition];
-  entry->second.resize(std::max(home.call<&partition::bundles_bound>(), actors_.bundles_brought_));
-  home.get(entry->second.data(), home.call<&partition::slab_table>(), {entry->second.size() * sizeof(u64)});
+  entry->second = read_array(home, pointer_to<u64>(home.call<&partition::slab_table>()),
+                             std::max(home.call<&partition::bundles_bound>(), actors_.bundles_brought_));
   return entry->second;
 }
 
@@ -40,9 +40,7 @@ u64 inventory::slab_of(u32 bundle) {
 }
 
 slab inventory::header_of(u32 bundle) {
-  slab header{};
-  actors_.partitions_[actors_.partition_of(bundle)].get(&header, slab_of(bundle), {sizeof header});
-  return header;
+  return read_array(actors_.partitions_[actors_.partition_of(bundle)], pointer_to<slab>(slab_of(bundle)), 1)[0];
 }
 
 void inventory::describe_static(consignment& found) const {

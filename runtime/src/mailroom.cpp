@@ -184,6 +184,7 @@ void mailroom::restore(const block_reader& file, const saved_mailroom& saved) {
 }
 
 void mailroom::deliver(chunk& batch) {
+  const host_range range("deliver to the host");
   for (std::span<const word> words = batch.contents(); !words.empty();) {
     const handle to = receiver_in(words[0]);
     const std::size_t length = length_of(words[0]);

@@ -60,6 +60,7 @@ void migration::unpark() {
 }
 
 void migration::carry_out(const std::function<itinerary(inventory&)>& choose, bundling splitting) {
+  const host_range range("move");
   actors_.publish_locked();
   transfers_.clear();
   const auto has_work = [&] { return !transfers_.empty() || splitting.split_grains != 0; };

@@ -34,10 +34,9 @@ void page_supply::apply_limit() {
   const u32 mask = std::bit_ceil(inboxes_ + most) - 1;
   buffer ring = device_.allocate((std::size_t{mask} + 1) * sizeof(u64));
   if (pages_ != 0) {
-    std::vector<u64> old(std::size_t{pool_.ring_mask} + 1);
+    const std::vector<u64> old = read_array(device_, pool_.ring, std::size_t{pool_.ring_mask} + 1);
     std::vector<u64> laid(std::size_t{mask} + 1);
-    device_.get(old.data(), address_of(pool_.ring), {old.size() * sizeof(u64)});
-    const pool_counters counts = read_counters();
+    const pool_counters counts = read_array(device_, pool_.counters, 1)[0];
     for (u32 i = counts.taken; i != counts.given; ++i) laid[i & mask] = old[i & pool_.ring_mask];
     device_.put(address_of(ring.get()), laid.data(), {laid.size() * sizeof(u64)});
   }
@@ -46,6 +45,7 @@ void page_supply::apply_limit() {
   pool_.ring_mask = mask;
   limit_pages_ = limit;
   most_pages_ = most;
+  was_refused_ = false;
 }
 
 const page_pool& page_supply::raise_limit(std::size_t bytes) {
@@ -87,6 +87,7 @@ bool page_supply::overdraw(bool beside_kernel) {
 }
 
 bool page_supply::add_slab(u32 pages, bool beside_kernel) {
+  const host_range range("grow a pool");
   for (; pages != 0 && slabs_.size() < page_offer::max_slabs; pages /= 2) {
     try {
       slabs_.push_back(device_.allocate_zeroed(pages * page_bytes_, beside_kernel));
@@ -97,6 +98,7 @@ bool page_supply::add_slab(u32 pages, bool beside_kernel) {
     }
   }
   most_pages_ = pages_;
+  was_refused_ = true;
   tell_if_final();
   return false;
 }
@@ -124,15 +126,9 @@ void page_supply::tell_if_final() const {
   system_wide(pool_.offer->is_final).store(pages_ < most_pages_ ? 0 : 1, memory_order_release);
 }
 
-pool_counters page_supply::read_counters() const {
-  pool_counters counts;
-  device_.get(&counts, address_of(pool_.counters), {sizeof counts});
-  return counts;
-}
-
 /// First pages come to the pool too, once their inboxes have turned, and others take their places.
 u32 page_supply::pages_in_use() const {
-  const pool_counters counts = read_counters();
+  const pool_counters counts = read_array(device_, pool_.counters, 1)[0];
   return static_cast<u32>(std::max<i64>(i64{counts.new_pages} - counts.used_pages, 0));
 }
 

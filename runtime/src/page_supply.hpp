@@ -25,6 +25,8 @@ class page_supply {
 
   [[nodiscard]] bool runs_low() const { return system_wide(pool_.offer->wanted).load(memory_order_relaxed) == pages_; }
   [[nodiscard]] bool can_grow() const { return pages_ < limit_pages_; }
+  /// Whether an allocation has failed since the limit was set.
+  [[nodiscard]] bool was_refused() const { return was_refused_; }
   [[nodiscard]] bool has_grown() const { return slabs_.size() > 1; }
   /// Whether it has run low since it could last grow.
   [[nodiscard]] bool is_at_limit() const { return !can_grow() && (has_met_limit_ || runs_low()); }
@@ -55,7 +57,6 @@ class page_supply {
   bool add_slab(u32 pages, bool beside_kernel);
   void offer(u64 address, u32 pages);
   void tell_if_final() const;
-  [[nodiscard]] pool_counters read_counters() const;
   [[nodiscard]] u32 pages_in_use() const;
 
   device& device_;
@@ -66,6 +67,7 @@ class page_supply {
   u32 most_pages_ = 0;
   u32 pages_ = 0;
   bool has_met_limit_ = false;
+  bool was_refused_ = false;
   buffer offer_;
   buffer ring_;
   std::vector<buffer> slabs_;

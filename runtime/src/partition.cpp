@@ -64,6 +64,7 @@ void partition::dismiss() {
 }
 
 standing_orders partition::pause() {
+  const host_range range("pause");
   std::unique_lock lock(mutex_);
   // Whoever has paused it may be on a rank that is lost.
   while (is_paused_ && !errors_.has_failed()) resumed_.wait_for(lock, 100ms);
@@ -165,7 +166,7 @@ void partition::watch_kernel() {
   }
   if (now - last_checked_ > 1ms) {
     last_checked_ = now;
-    device_.check();
+    check_device();
   }
   for (page_supply* const supply : supplies()) {
     if (supply == nullptr || !supply->runs_low() || !supply->can_grow()) continue;
@@ -175,6 +176,18 @@ void partition::watch_kernel() {
     if (now - *pages_wanted_since_ > 2ms) supply->grow(true);
   }
   lend_past_limit();
+}
+
+void partition::check_device() {
+  try {
+    device_.check();
+  } catch (const error&) {
+    const overrun refused = view_.signals->bad_index;
+    if (refused.culprit == 0) throw;
+    throw make_error(errc::partition_fault, "{}: index {} is out of range for a view of {} elements",
+                     names_.describe(refused.culprit), refused.index_and_size >> 32,
+                     static_cast<u32>(refused.index_and_size));
+  }
 }
 
 void partition::launch_if_needed() {
@@ -195,12 +208,14 @@ void partition::launch_if_needed() {
 }
 
 void partition::launch() {
+  const host_range range("launch");
   constexpr u64 tolled_slice_ns = 10'000'000;
   ++view_.launch;
   resident_for_ = {};
   pages_wanted_since_.reset();
   lent_at_.reset();
   partition_view view = view_;
+  view.probes = probes_.on_device();
   if (view.tolls.by_bin != nullptr) view.slice_ns = std::min(view.slice_ns, tolled_slice_ns);
   if (view.moving.phase != move_phase::none) {
     view.clock.counters = nullptr;  // No window may open.

@@ -8,6 +8,7 @@
 #include "catalog.hpp"
 #include "clockwork.hpp"
 #include "host_link.hpp"
+#include "probes.hpp"
 #include "ranks/procedure.hpp"
 #include "tollhouse.hpp"
 
@@ -29,6 +30,14 @@ struct account {
   u64 windows = 0;
   u64 pool_bytes = 0;
   u64 heap_bytes = 0;
+  std::vector<worker_statistics> workers;
+  std::vector<u64> link_backlogs;  ///< In bytes, by exporter.
+  profile_report profile;
+
+  friend auto fields_of(account& self) {
+    return std::tie(self.sums, self.launches, self.windows, self.pool_bytes, self.heap_bytes, self.workers,
+                    self.link_backlogs, self.profile);
+  }
 };
 
 /// Where a grant has ended.
@@ -114,6 +123,9 @@ class partition {
   /// By worker. During a move, the spills hold what is parked.
   [[nodiscard]] std::vector<cursor> spill_fronts() const;
   [[nodiscard]] account audit() const;
+  void start_profile() { probes_.start_profile(); }
+  void start_trace(const trace_order& wanted) { probes_.start_trace(wanted); }
+  [[nodiscard]] trace_report end_trace() { return probes_.end_trace(); }
   /// Once all actors have left: gives back what the pools have grown by.
   void shrink();
 
@@ -133,6 +145,7 @@ class partition {
   void guarded(const Work& work) noexcept;
   void paused(const std::function<void()>& work);
   void watch_kernel();
+  void check_device();
   void stop_kernel();
   void launch_if_needed();
   void launch();
@@ -158,13 +171,7 @@ class partition {
     return {&pages_, heap_ ? &*heap_ : nullptr, clock_ ? &clock_->pages() : nullptr};
   }
   [[nodiscard]] error limit_error(u64 shortage) const;
-  template <class T>
-  [[nodiscard]] std::vector<T> read_array(const T* first, std::size_t count) const {
-    std::vector<T> copy(count);
-    device_.copy(copy.data(), first, {count * sizeof(T)});
-    return copy;
-  }
-  [[nodiscard]] std::vector<ledger> read_ledgers() const { return read_array(view_.ledgers, view_.warden()); }
+  [[nodiscard]] std::vector<ledger> read_ledgers() const { return read_array(device_, view_.ledgers, view_.warden()); }
 
   u32 index_;
   device& device_;
@@ -177,6 +184,7 @@ class partition {
   page_supply pages_;
   std::optional<page_supply> heap_;
   std::unique_ptr<clockwork> clock_;
+  probes probes_;
   tollhouse tolls_;
   std::function<port_backlog()> ports_;
   bool has_timers_;
@@ -216,6 +224,7 @@ struct procedures_of<partition>
                      &partition::end_step, &partition::report_clock, &partition::free_memory, &partition::allocate,
                      &partition::release, &partition::put, &partition::get, &partition::bundles_bound,
                      &partition::bind_bundles_from, &partition::spill_fronts, &partition::shrink, &partition::audit,
+                     &partition::start_profile, &partition::start_trace, &partition::end_trace,
                      &partition::is_worth_balancing, &partition::loads> {};
 
 }  // namespace mailwarp::detail

@@ -48,6 +48,7 @@ partition::partition(u32 index, device& hardware, const layout& plan, const opti
       signals_(device_.allocate_on_host(sizeof(partition_signals))),
       view_(outline(index, plan, device_.traits(), settings)),
       pages_(device_, &place_counters(fixed_, view_)->pool, mail_sizes(view_, plan, settings)),
+      probes_(device_, view_.workers, names.handlers(), plan.features.clock.has_value()),
       tolls_(device_, plan.page_words, view_.outbox_words),
       ports_(std::move(ports)),
       has_timers_(plan.features.has_timers),
@@ -138,7 +139,7 @@ void partition::shrink() {
   if (heap_ && heap_->has_grown()) {
     heap_->restart();
     view_.dynamic.pages = heap_->pool();
-    std::vector<worker_heap> heaps = read_array(view_.dynamic.heaps, view_.workers);
+    std::vector<worker_heap> heaps = read_array(device_, view_.dynamic.heaps, view_.workers);
     for (worker_heap& each : heaps) each.left = 0;
     device_.copy(view_.dynamic.heaps, heaps.data(), {heaps.size() * sizeof(worker_heap)});
     const std::vector<u64> no_circles(std::size_t{view_.workers} * view_.dynamic.kinds * size_classes);
@@ -146,7 +147,7 @@ void partition::shrink() {
                 {no_circles.size() * sizeof(u64)});
   }
   // It may be passing on mail between the host and other ranks.
-  if (!pages_.has_grown() || read_array(&view_.counters->credit, 1)[0] != 0) return;
+  if (!pages_.has_grown() || read_array(device_, &view_.counters->credit, 1)[0] != 0) return;
   pages_.restart();
   view_.pool = pages_.pool();
   view_.racks = {};
@@ -154,7 +155,8 @@ void partition::shrink() {
 }
 
 u32 partition::bundles_bound() const {
-  const u64 most = std::ranges::max(read_array(view_.dynamic.heaps, view_.workers), {}, &worker_heap::bundles).bundles;
+  const u64 most =
+      std::ranges::max(read_array(device_, view_.dynamic.heaps, view_.workers), {}, &worker_heap::bundles).bundles;
   return static_cast<u32>(std::min<u64>((most + 1) * view_.dynamic.all_workers, dynamic_bundles));
 }
 
@@ -166,7 +168,7 @@ void partition::bind_bundles_from(u32 bundle) {
 
 std::vector<cursor> partition::spill_fronts() const {
   std::vector<cursor> fronts;
-  for (const ledger& books : read_array(view_.ledgers, view_.workers)) fronts.push_back(books.spill);
+  for (const ledger& books : read_array(device_, view_.ledgers, view_.workers)) fronts.push_back(books.spill);
   return fronts;
 }
 
@@ -184,18 +186,33 @@ void partition::release(u64 address) {
 }
 
 account partition::audit() const {
-  account result;
-  for (const ledger& books : read_ledgers()) {
+  account result{.profile = probes_.read_profile()};
+  const std::vector<ledger> ledgers = read_ledgers();
+  u64 queued = read_array(device_, &view_.counters->credit, 1)[0];
+  for (const ledger& books : ledgers) {
+    queued -= static_cast<u64>(books.credit);
     for (const auto count :
          {&ledger::handled, &ledger::spawned, &ledger::stopped, &ledger::combined, &ledger::dead_letters})
       result.sums.*count += books.*count;
     result.sums.open_requests += books.open_requests;
   }
+  const std::vector<queue_state> queues = read_queues(ledgers);
+  for (u32 bin = 0; bin < queues.size(); ++bin) {
+    const u64 backlog = std::min(queues[bin].backlog, queued) * sizeof(word);
+    if (bin >= view_.workers) {
+      result.link_backlogs.push_back(backlog);
+      continue;
+    }
+    result.workers.push_back({ledgers[bin].handled, ledgers[bin].rounds,
+                              static_cast<double>(ledgers[bin].load) / device_.traits().speed * 1e-9, backlog,
+                              result.profile.lane_use.empty() ? 0 : result.profile.lane_use[bin]});
+  }
   if (clock_) result.windows = view_.clock.signals->windows;
   result.launches = view_.launch;
   result.pool_bytes = pages_.bytes() + (clock_ ? clock_->pages().bytes() : 0);
   if (heap_)
-    result.heap_bytes = u64{read_array(&view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
+    result.heap_bytes =
+        u64{read_array(device_, &view_.counters->heap_pool, 1)[0].new_pages} * heap_page_words * sizeof(word);
   return result;
 }
 
@@ -207,7 +224,7 @@ bool partition::is_worth_balancing() {
 std::vector<u64> partition::loads() {
   std::vector<u64> result;
   paused([&] {
-    for (const ledger& books : read_array(view_.ledgers, view_.workers)) result.push_back(books.load);
+    for (const ledger& books : read_array(device_, view_.ledgers, view_.workers)) result.push_back(books.load);
   });
   return result;
 }

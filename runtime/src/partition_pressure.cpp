@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 std::vector<queue_state> partition::read_queues(std::span<const ledger> ledgers) const {
   const u64 page_words = view_.pool.page_words;
   std::vector<queue_state> queues;
-  for (inbox& each : read_array(view_.inboxes, view_.host_bin())) {
+  for (inbox& each : read_array(device_, view_.inboxes, view_.host_bin())) {
     const ledger& reader = ledgers[view_.reader_of(static_cast<u32>(queues.size()))];
     const u64 slot = reader.source == 0 ? reader.mail.slot : 0;
     const cursor end = each.end();
@@ -121,23 +121,26 @@ port_backlog partition::backlog_of_ports() const { return ports_ ? ports_() : po
 
 std::string partition::describe_limit(const page_supply& full) const {
   const bool is_heap = heap_ && &full == &*heap_;
-  return fmt::format("{} reached {} (options::{})",
+  return fmt::format("{} reached {} ({})",
                      is_heap            ? "the heap has"
                      : &full == &pages_ ? "queued mail has"
                                         : "pending events have",
-                     size_text(static_cast<double>(full.limit_bytes())), is_heap ? "heap_bytes" : "mail_bytes") +
+                     size_text(static_cast<double>(full.limit_bytes())),
+                     full.was_refused() ? "no more memory could be allocated"
+                     : is_heap          ? "options::heap_bytes"
+                                        : "options::mail_bytes") +
          (is_heap ? describe_heap() : "") + describe_mail();
 }
 
 std::string partition::describe_heap() const {
   constexpr u32 most_samples = 256;
-  std::vector<u64> slabs(view_.dynamic.kinds > 1 ? bundles_bound() : 0);
-  if (!slabs.empty()) device_.get(slabs.data(), slab_table(), {slabs.size() * sizeof(u64)});
+  std::vector<u64> slabs =
+      read_array(device_, pointer_to<u64>(slab_table()), view_.dynamic.kinds > 1 ? bundles_bound() : 0);
   std::erase(slabs, 0U);
   const std::size_t step = slabs.size() / most_samples + 1;
   std::vector<u64> by_kind(view_.dynamic.kinds);
   for (std::size_t i = 0; i < slabs.size(); i += step) {
-    const slab header = read_array(pointer_to<slab>(slabs[i]), 1)[0];
+    const slab header = read_array(device_, pointer_to<slab>(slabs[i]), 1)[0];
     by_kind[header.kind] += u64{header.count} * header.stride * step;
   }
   const auto kind = static_cast<u32>(std::ranges::max_element(by_kind) - by_kind.begin());
@@ -165,9 +168,10 @@ std::string partition::describe_mail() const {
   }
   const auto has_no_sheet = [](const ledger& books) { return (books.arrears & arrears::unfiled) != 0; };
   if (const auto stuck = std::ranges::find_if(ledgers, has_no_sheet); stuck != ledgers.end()) {
-    const pile largest =
-        std::ranges::max(read_array(view_.clock.calendars + (stuck - ledgers.begin()), 1)[0].dated, {}, &pile::words);
-    if (largest.words != 0) tally.add(read_array(words_at(largest.top.page), largest.top.words), largest.words);
+    const pile largest = std::ranges::max(
+        read_array(device_, view_.clock.calendars + (stuck - ledgers.begin()), 1)[0].dated, {}, &pile::words);
+    if (largest.words != 0)
+      tally.add(read_array(device_, words_at(largest.top.page), largest.top.words), largest.words);
   }
   const std::string shares = tally.describe(names_);
   return shares.empty() ? "" : "; the mail is " + shares;

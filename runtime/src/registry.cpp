@@ -49,6 +49,7 @@ void registry::set_dead_letter_observer(handle observer) {
 
 handle registry::spawn(const actor_type& type, std::optional<std::size_t> count, const std::byte* states,
                        std::size_t step, spawn_order how) {
+  const host_range range("spawn");
   extent shape = check_size(type, count.value_or(1), how.memory);
   const auto size = static_cast<u32>(count.value_or(1));
   if (size == 0) return {};
@@ -59,7 +60,7 @@ handle registry::spawn(const actor_type& type, std::optional<std::size_t> count,
   const handle first =
       handle::make(count ? add_ids(type, size, shape, spreader_.place(size, chosen)) : vacant_id(type, shape, chosen),
                    0, type.first_handler);
-  if (count) names_.add_group(first.id, size);
+  if (count) names_.add_group(type, first.id, size);
   tie(first.id, size, chosen, how.pinned);
   for (u32 done = 0; done < size; done += cut_.size(first.id))
     holdings_[partition_of(first.id + done)].actors += std::min(cut_.size(first.id), size - done);
@@ -178,6 +179,7 @@ std::vector<u64> registry::add_shared(std::size_t bytes) {
 }
 
 u32 registry::share(std::span<const std::byte> data) {
+  const host_range range("share");
   const std::scoped_lock lock(mutex_);
   const std::vector<u64> addresses = add_shared(data.size());
   for (u32 index = 0; index < plan_.partitions() && !data.empty(); ++index) {
@@ -200,6 +202,7 @@ void registry::publish_locked() {
 }
 
 void registry::upload(std::span<standing_orders> orders) {
+  const host_range range("publish actors");
   for (u32 index = 0; index < plan_.partitions(); ++index) {
     orders[index].actors = holdings_[index].upload(partitions_[index], cut_);
     orders[index].actors.dead_letter_observer = dead_letter_observer_;

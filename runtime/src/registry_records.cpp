@@ -174,6 +174,7 @@ void registry::stage_with_identities(const actor_type& type, record_range record
 }
 
 void registry::transfer(record_range records, std::size_t width, std::byte* into, const std::byte* from) {
+  const host_range range("copy");
   if (records.count == 0 || width == 0 || copy_directly(records, width, into, from)) return;
   std::vector<std::byte> on_host(records.count * width);
   if (into != nullptr) read(records, width, on_host.data());
@@ -206,6 +207,7 @@ bool registry::copy_directly(record_range records, std::size_t width, std::byte*
 }
 
 void registry::write(record_range records, std::size_t width, const std::byte* from) {
+  const host_range range("write");
   if (records.count == 0) return;
   if (is_dynamic(records.first.id)) return copy_dynamic(records, width, nullptr, from);
   const std::scoped_lock lock(mutex_);
@@ -217,6 +219,7 @@ void registry::write(record_range records, std::size_t width, const std::byte* f
 }
 
 void registry::read(record_range records, std::size_t width, std::byte* into) {
+  const host_range range("read");
   if (records.count == 0) return;
   if (is_dynamic(records.first.id)) return copy_dynamic(records, width, into, nullptr);
   publish();

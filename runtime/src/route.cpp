@@ -89,6 +89,7 @@ void route::for_each_stretch(const parcel& begin, const parcel& ends,
 }
 
 void route::copy(copier& engine, const buffer& to, const buffer& from, const parcel& begin, const parcel& ends) const {
+  const host_range range("start copies");
   for_each_stretch(begin, ends,
                    [&](std::size_t at, std::size_t bytes) { engine.start(to.get() + at, from.get() + at, bytes); });
 }
@@ -182,14 +183,16 @@ activity route::deliver() {
   return activity::moved;
 }
 
-u64 route::total(u64 link_counts::* count) const {
-  const parcel ends = load(count);
+u64 route::words_written() const {
+  const parcel ends = load(&link_counts::written);
   return std::accumulate(ends.begin(), ends.end(), u64{0});
 }
 
 route_statistics route::statistics() const {
   route_statistics result = identity_;
-  result.bytes = total(&link_counts::delivered) * sizeof(word);
+  const parcel delivered = load(&link_counts::delivered);
+  for (u32 lane = 0; lane < lanes_; ++lane)
+    result.bytes += result.links.emplace_back(link_statistics{delivered.at(lane) * sizeof(word)}).bytes;
   return result;
 }
 

@@ -64,7 +64,7 @@ class route {
   void note_arrival(const parcel& ends) const { store(&link_counts::written, ends); }
 
   /// Where the source is here.
-  [[nodiscard]] u64 words_written() const { return total(&link_counts::written); }
+  [[nodiscard]] u64 words_written() const;
   /// Where the destination is.
   [[nodiscard]] route_statistics statistics() const;
 
@@ -83,7 +83,6 @@ class route {
   [[nodiscard]] note note_of(link_news news, const parcel& ends) const;
   [[nodiscard]] bool pass_on(const parcel& ends);
   void acknowledge();
-  [[nodiscard]] u64 total(u64 link_counts::* count) const;
   [[nodiscard]] std::optional<parcel> next_parcel();
 
   route_statistics identity_;

@@ -34,7 +34,13 @@ std::string size_text(double bytes) {
   return fmt::format("{:.4g} {}", bytes, units.at(unit));
 }
 
+std::string last_cause() { return std::generic_category().message(errno); }
+
 void throw_out_of_memory(const std::string& device_name, std::size_t wanted, std::size_t free) {
+  if (wanted < free / 2) {
+    throw make_error(errc::out_of_memory, "out of memory on {}: {} were refused, perhaps by a limit such as ulimit -v",
+                     device_name, size_text(static_cast<double>(wanted)));
+  }
   throw make_error(errc::out_of_memory, "out of memory on {}: {} wanted, {} free", device_name,
                    size_text(static_cast<double>(wanted)), size_text(static_cast<double>(free)));
 }

@@ -14,6 +14,11 @@ namespace mailwarp::detail {
 /// "1.5 GiB".
 [[nodiscard]] std::string size_text(double bytes);
 
+/// As a JSON string.
+[[nodiscard]] std::string json_string(const std::string& text);
+/// What `errno` says.
+[[nodiscard]] std::string last_cause();
+
 [[nodiscard]] inline double seconds_in(std::chrono::nanoseconds span) {
   return std::chrono::duration<double>(span).count();
 }

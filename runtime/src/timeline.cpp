@@ -46,6 +46,7 @@ void timeline::add(std::span<const word> words, const timing& when) {
 }
 
 bool timeline::step(std::optional<ticks> until, duration wall_limit) {
+  const host_range range("step");
   interruption cause{wall_limit > std::chrono::years(100) ? clock::time_point::max() : clock::now() + wall_limit};
   const std::scoped_lock lock(mutex_);
   system_.errors.throw_if_failed();

@@ -23,9 +23,8 @@ toll_view tollhouse::review(std::span<const queue_state> by_bin, std::span<const
   if (std::ranges::max(by_bin, {}, &queue_state::backlog).backlog <= threshold_) return view_ = {};
 
   std::vector<toll_account>& accounts = accounts_.change_all();
-  accounts.assign(backlog_by_station.size(), {.was_charged = 1});
-  if (view_.by_station != nullptr)
-    device_.get(accounts.data(), address_of(view_.by_station), {accounts.size() * sizeof(toll_account)});
+  accounts = view_.by_station != nullptr ? read_array(device_, view_.by_station, backlog_by_station.size())
+                                         : std::vector(backlog_by_station.size(), toll_account{.was_charged = 1});
   const auto pays = [](const toll_account& each) { return each.was_charged != 0 || each.debt != 0; };
   const auto payers = static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count_if(accounts, pays), 1));
 

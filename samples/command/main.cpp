@@ -15,6 +15,7 @@
 #include "ring_buffers/ring_buffers.hpp"
 #include "savina/savina.hpp"
 #include "skynet/skynet.hpp"
+#include "stress/stress.hpp"
 #include "tokens/tokens.hpp"
 
 namespace samples {
@@ -77,6 +78,9 @@ class command {
     app_.add_flag("--json", as_json_, "Print one JSON object");
     add_samples();
     add_simulations();
+    for (CLI::App* const sample : app_.get_subcommands({})) add_observation(*sample);
+    add_number(add_sample("stress", "Random systems that check the runtime's promises", stress_), "--seconds",
+               stress_.seconds, "Start new systems for this long. With 0, run the one of --seed", 0);
     add_bench();
     add_action("devices", "List the partitions, and the path between each two", [this] {
       const auto sys = functors::make_system(common_.system);
@@ -97,7 +101,9 @@ class command {
                                : backend_ == "cuda" ? mw::backend::cuda
                                                     : mw::backend::automatic;
       common_.may_print = !as_json_;
-      if (!common_.save.empty()) check_writable(common_.save);
+      common_.watch.title = "mailwarp";
+      for (int i = 1; i < count; ++i) common_.watch.title += std::string(" ") + arguments[i];
+      check_outputs();
       catch_interrupts(as_json_, !common_.save.empty());
       return action_() ? 0 : 1;
     } catch (const interruption& stop) {
@@ -208,6 +214,38 @@ class command {
     add_file(machine, "--image", manycore_.image, "Draw each core's activity, as .png, .svg or .ppm");
   }
 
+  void add_observation(CLI::App& sample) {
+    observation& watch = common_.watch;
+    add_file(sample, "--stats", watch.statistics, "Write statistics by type, worker and link, as JSON");
+    add_file(sample, "--report", watch.page, "Write an HTML page with throughput, load and traffic");
+    CLI::Option* const trace = add_file(sample, "--trace", watch.trace, "Write a trace for Perfetto");
+    mw::trace_options& times = watch.traced_times;
+    for (CLI::Option* const filter :
+         {sample.add_option("--trace-actors", watch.traced_actors, "Only these, such as node or node[7-99]")
+              ->type_name("NAME"),
+          add_number(sample, "--trace-from", times.from, "In nanoseconds or, in a simulation, ticks", 0, ~u64{0}),
+          add_number(sample, "--trace-until", times.until, "The same", 1, ~u64{0})->default_str(""),
+          add_number(sample, "--trace-events", times.most_events, "At most, in each partition")})
+      filter->needs(trace);
+  }
+
+  /// Before the run, so that neither its result nor another file is lost.
+  void check_outputs() const {
+    std::vector<std::string> taken = manycore_.programs;
+    taken.push_back(graph_.path);
+    for (const std::string* const path : {&common_.save, &graph_.output, &manycore_.image, &common_.watch.statistics,
+                                          &common_.watch.page, &common_.watch.trace}) {
+      if (!path->empty()) {
+        check_writable(*path);
+        if (std::ranges::any_of(taken,
+                                [&](const std::string& other) { return !other.empty() && is_same_file(*path, other); }))
+          throw std::invalid_argument(fmt::format("{} is named twice, so one use would overwrite the other", *path));
+      }
+      taken.push_back(*path);
+      taken.push_back(common_.restore);  // Only a new checkpoint may replace it.
+    }
+  }
+
   void add_bench() {
     CLI::App& bench = add_action("bench", "Time the runtime against its baselines", [this] {
       const std::vector<bench::row> rows = bench::select_rows(filters_);
@@ -244,6 +282,7 @@ class command {
   graph::job graph_;
   phold::order phold_;
   manycore::job manycore_;
+  stress::job stress_;
   std::vector<std::string> filters_;
 };
 

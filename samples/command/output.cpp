@@ -17,16 +17,6 @@ void add_figures(json& object, const std::vector<figure>& figures) {
 
 json or_null(std::optional<double> value) { return value ? json(*value) : json(); }
 
-/// "2.31 us", "25.4 G/s".
-std::string scaled(std::optional<double> value, const std::string& unit) {
-  if (!value) return "-";
-  constexpr std::array prefixes{"n", "u", "m", "", "k", "M", "G"};
-  double shown = *value * 1e9;
-  std::size_t prefix = 0;
-  for (; shown >= 999.5 && prefix + 1 < prefixes.size(); ++prefix) shown /= 1000;
-  return fmt::format("{:.3g} {}{}", shown, prefixes.at(prefix), unit == "s" ? "s" : "/s");
-}
-
 std::string text_of(const figure& each) {
   if (const double* const number = std::get_if<double>(&each.second))
     return fmt::format("{} {:.7g}", each.first, *number);
@@ -34,6 +24,15 @@ std::string text_of(const figure& each) {
 }
 
 }  // namespace
+
+std::string scaled(std::optional<double> value, const std::string& unit) {
+  if (!value) return "-";
+  constexpr std::array prefixes{"n", "u", "m", "", "k", "M", "G", "T"};
+  double shown = *value * 1e9;
+  std::size_t prefix = shown == 0 ? 3 : 0;
+  for (; shown >= 999.5 && prefix + 1 < prefixes.size(); ++prefix) shown /= 1000;
+  return fmt::format("{:.3g} {}{}", shown, prefixes.at(prefix), unit.ends_with("/s") ? "/s" : unit);
+}
 
 void print_report(const std::string& sample, const report& result, bool as_json) {
   if (as_json) {

@@ -5,6 +5,9 @@
 
 namespace samples {
 
+/// "2.31 us", "25.4 G/s".
+[[nodiscard]] std::string scaled(std::optional<double> value, const std::string& unit);
+
 void print_report(const std::string& sample, const report& result, bool as_json);
 void print_devices(const std::string& description, const mw::statistics& found, bool as_json);
 void print_error(const std::string& text, bool as_json);

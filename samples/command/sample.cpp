@@ -33,10 +33,10 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-report measure(mw::runtime& sys, const settings& /*common*/, const std::function<void()>& work) {
+report measure(mw::runtime& sys, const settings& common, const std::function<void()>& work) {
   const mw::statistics before = sys.statistics();
   report result{.backend = sys.backend(), .hardware = sys.description()};
-  result.seconds = seconds_of(work);
+  observe(sys, common.watch, [&] { result.seconds = seconds_of(work); });
   const mw::statistics after = sys.statistics();
   result.messages = after.messages - before.messages;
   result.combined = after.combined - before.combined;

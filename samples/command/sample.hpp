@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "mix.hpp"
+#include "command/observer.hpp"
 
 namespace samples {
 
@@ -18,6 +18,7 @@ struct settings {
   std::string save;        ///< Where a simulation is to be saved when it stops, if anywhere.
   std::string restore;     ///< Where it is to start from.
   bool may_print = false;  ///< Or standard output is reserved for the report.
+  observation watch;
 };
 
 using figure = std::pair<std::string, std::variant<u64, double, std::string>>;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "files.hpp"
 #include "graph/reader.hpp"
@@ -86,8 +85,6 @@ report run_search(const job& work, const settings& common, const network& graph,
 }  // namespace
 
 report run_sample(const job& work, const settings& common) {
-  if (std::error_code missing; std::filesystem::equivalent(work.path, work.output, missing))
-    throw std::invalid_argument("--output would overwrite the graph file");
   graph_file file = read_graph(work.path, work.algorithm == "sssp");
   const u64 edges = file.list.edges.size();
   if (work.undirected || work.algorithm == "components") file.list.mirror();

@@ -85,7 +85,7 @@ struct core {
     const board& all = machine(cx);
     const program& mine = program_of(cx);
     const auto ram = mw::memory<u32>(cx);
-    const address_space memory{&ram[0],         mine.base,          4 * ram.size(), &mw::read(cx, mine.code)[0],
+    const address_space memory{ram.data(),      mine.base,          4 * ram.size(), mw::read(cx, mine.code).data(),
                                mine.code_start, 4 * mine.code.size, mine.tohost};
     cpu.state = condition::running;
     run(memory, cx.now(), cx.index(), all.cores);

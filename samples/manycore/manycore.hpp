@@ -47,7 +47,7 @@ struct run_result {
 /// Says how the cores ended, and fills in the counts. At rest, no event is pending.
 void judge(run_result& run, const std::vector<std::string>& programs, bool is_at_rest, bool is_saved);
 
-/// Throws unless the name has the ending of a format that can be drawn, and a folder that exists.
+/// Throws unless the name has the ending of a format that can be drawn.
 void check_picture_name(const std::string& path);
 void draw(const run_result& run, const std::string& path);
 

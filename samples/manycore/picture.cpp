@@ -105,10 +105,7 @@ auto writer_for(const std::string& path) {
 
 }  // namespace
 
-void check_picture_name(const std::string& path) {
-  static_cast<void>(writer_for(path));
-  check_writable(path);
-}
+void check_picture_name(const std::string& path) { static_cast<void>(writer_for(path)); }
 
 void draw(const run_result& run, const std::string& path) {
   write_file(path, [&](std::ostream& file) { writer_for(path)(file, paint(run), run); });

@@ -1,6 +1,6 @@
 # The C++ blocks of a page, end to end, are one program, which must compile and succeed.
-foreach(page README.md docs/actors.md docs/embedding.md docs/host.md docs/library.md docs/life-cycle.md docs/scaling.md
-    docs/testing.md)
+foreach(page README.md docs/actors.md docs/checkpoints.md docs/embedding.md docs/host.md docs/library.md
+    docs/life-cycle.md docs/observing.md docs/scaling.md docs/testing.md)
   cmake_path(GET page STEM name)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
   file(READ ${PROJECT_SOURCE_DIR}/${page} rest)

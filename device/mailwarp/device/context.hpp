@@ -40,6 +40,7 @@ class context : public context_core<Program, Actor, Team> {
     if (!lanes_.leads()) return;
     // An empty group of nobodies is a slice that was out of range, and its one nobody reports that.
     const u32 count = to.first().id == 0 && to.first().generation() != 0 ? 1 : to.size();
+    this->trace_sends({0, receiver_of<M>(ref<A>{to.first()}), count, 1}, mail);
     MAILWARP_NO_UNROLL
     for (group_parts rest{receiver_of<M>(ref<A>{to.first()}), count}; rest.count != 0;)
       out_.post_to_many(rest.take(this->partition().actors.shift_of(to.first().id)), mail, list_life::always);
@@ -55,8 +56,12 @@ class context : public context_core<Program, Actor, Team> {
     constexpr list_life life = std::is_const_v<To> ? list_life::always
                                : may_change        ? list_life::handler
                                                    : list_life::pause;
-    const receivers to{address_of(&list[0]), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
-    if (lanes_.leads()) out_.post_to_many(to, sealed({}, message), life);
+    const receivers to{address_of(list.data()), receiver_of<M>(std::remove_const_t<To>{}), list.size(), 0};
+    if (lanes_.leads()) {
+      const auto mail = sealed({}, message);
+      this->trace_sends(to, mail);
+      out_.post_to_many(to, mail, life);
+    }
     if constexpr (Program::has_clock) ++out_.me().sent;
   }
 
@@ -303,6 +308,7 @@ class context : public context_core<Program, Actor, Team> {
     require_timers();
     mail.words[0] = readdressed(mail.words[0], receiver_in(mail.words[0]), out_.sender());
     return {lanes_.once([&] {
+      this->trace_send(mail);
       when.due = time_after(this->partition().now(), wait.nanoseconds);
       Team::lower(out_.at().space.books.next_due, when.due);
       return own_timers::set(this->own_clock(), mail.words, when);

@@ -28,7 +28,12 @@ class context_core {
 
   [[nodiscard]] MAILWARP_INLINE ref<Actor> self() const { return {own_handle(home_.id)}; }
 
-  [[nodiscard]] MAILWARP_INLINE view<u8> own_memory() const { return {home_.memory(), home_.memory_bytes()}; }
+  [[nodiscard]] MAILWARP_INLINE view<u8> own_memory() const {
+    return {home_.memory(), home_.memory_bytes(), owner_of_views()};
+  }
+  [[nodiscard]] MAILWARP_INLINE view_owner owner_of_views() const {
+    return {culprit(out_.sender()), address_of(&partition().signals->bad_index)};
+  }
   [[nodiscard]] MAILWARP_INLINE u64 shared_address(u32 slot) const { return partition().actors.shared[slot]; }
   [[nodiscard]] MAILWARP_INLINE const lane_set& team_lanes() const { return lanes_; }
 
@@ -38,6 +43,17 @@ class context_core {
     static_assert(index < Program::singletons::size,
                   "mailwarp: mw::the<A> needs a singleton that is listed in mw::system<...>");
     return {pointer_to<const handle>(shared_address(singletons_slot))[index]};
+  }
+
+  // Around the handler.
+  MAILWARP_INLINE void begin_probe(const word& first, const word* words, bool is_replay) {
+    if (!partition().is_probed()) return;
+    seen_ = lanes_.once(
+        [&] { return partition().probes->begin(out_.at().index, out_.sender(), first, words, out_.now(), is_replay); });
+  }
+  MAILWARP_INLINE void end_probe(bool is_counted) const {
+    if (may_be_probed() && seen_.start != 0 && lanes_.leads())
+      partition().probes->end(seen_, out_.at().index, out_.sender(), is_on_card() ? lanes : 1, is_counted);
   }
 
   /// Once every lane has decoded the message, a send may overwrite its `words`.
@@ -57,10 +73,12 @@ class context_core {
   MAILWARP_INLINE void send_from_lane([[maybe_unused]] u32 index, const letter<M>& mail) {
     check_sendable<M>();
     if (mail.to.handle.id == 0 && mail.to.handle.generation() == 0) return;
+    const auto sealed = codec<M>::encode(mail.to.handle, mail.message);
+    trace_send(sealed);
     if constexpr (Program::has_clock) {
-      out_.post_ahead(index, codec<M>::encode(mail.to.handle, mail.message));
+      out_.post_ahead(index, sealed);
     } else {
-      out_.post(codec<M>::encode(mail.to.handle, mail.message));
+      out_.post(sealed);
     }
   }
 
@@ -180,8 +198,22 @@ class context_core {
 
   template <class Envelope>
   MAILWARP_INLINE void post_once(const Envelope& mail) {
-    if (lanes_.leads()) out_.post(mail);
+    if (!lanes_.leads()) return;
+    trace_send(mail);
+    out_.post(mail);
   }
+
+  template <class Envelope>
+  MAILWARP_INLINE void trace_sends(const receivers& to, const Envelope& mail) const {
+    if (!is_traced()) return;
+    const Envelope copy = mail;  // Keeps `mail` in registers on the usual path.
+    partition().probes->note_sends(seen_.record, to, copy.words, out_.arrival());
+  }
+  template <class Envelope>
+  MAILWARP_INLINE void trace_send(const Envelope& mail) const {
+    trace_sends({0, receiver_in(mail.words[0]), 1, 0}, mail);
+  }
+  [[nodiscard]] MAILWARP_INLINE bool is_traced() const { return may_be_probed() && seen_.record != 0; }
 
   MAILWARP_INLINE void fail_with(const char* reason) {
     if constexpr (has_feature<Actor, life_cycle>) {
@@ -197,6 +229,7 @@ class context_core {
   lane_set lanes_;
   const residence<Program, Actor>& home_;
   fault_report& failure_;
+  probe::sighting seen_{};
   bool failed_ = false;
   bool stopping_ = false;
 };

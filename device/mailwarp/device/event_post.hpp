@@ -66,6 +66,7 @@ class event_poster : public poster<Team> {
       : base(at, sender, slot, defers, has_spilled), when_(when), wait_(lookahead()) {}
 
   [[nodiscard]] MAILWARP_INLINE ticks now() const { return when_.now; }
+  [[nodiscard]] MAILWARP_INLINE ticks arrival() const { return when_.now + wait_; }
   [[nodiscard]] MAILWARP_INLINE identity& me() const { return when_.me; }
 
   MAILWARP_INLINE void offer_slots(u32 /*message_words*/) { base::offer_slots(when_.words); }
@@ -122,7 +123,6 @@ class event_poster : public poster<Team> {
 
  private:
   [[nodiscard]] MAILWARP_INLINE ticks lookahead() const { return this->at().home.clock.lookahead; }
-  [[nodiscard]] MAILWARP_INLINE ticks arrival() const { return when_.now + wait_; }
   [[nodiscard]] MAILWARP_INLINE bool is_in_time(bool may_be_soon) const {
     return wait_ < end_of_time - when_.now && (may_be_soon || wait_ >= lookahead());
   }

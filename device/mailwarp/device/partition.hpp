@@ -4,9 +4,11 @@
 // The bins are: one per worker, then one per exporter, then one for the host, then a worker's own racks.
 #pragma once
 
+#include <mailwarp/actor/view.hpp>
 #include <mailwarp/device/clock.hpp>
 #include <mailwarp/device/directory.hpp>
 #include <mailwarp/device/inbox.hpp>
+#include <mailwarp/device/probe.hpp>
 #include <mailwarp/device/toll.hpp>
 
 namespace mailwarp::detail {
@@ -60,6 +62,7 @@ struct partition_signals {
 
   /// By worker: how often its timers have fired. Each counts as one word written to the partition.
   alignas(128) u64 firings[max_bins];
+  overrun bad_index;
 };
 
 /// In the partition's own memory.
@@ -225,6 +228,9 @@ struct partition_view {
   mover_books* movers;
   u64 test_time;  ///< One more than the time by a test system's clock, or 0 in other systems.
   toll_view tolls;
+  const probe* probes;  ///< Null without a profile or a trace.
+
+  [[nodiscard]] MAILWARP_INLINE bool is_probed() const { return may_be_probed() && probes != nullptr; }
 
   /// The time for timers.
   [[nodiscard]] MAILWARP_INLINE u64 now() const { return !is_on_card() && test_time != 0 ? test_time - 1 : now_ns(); }

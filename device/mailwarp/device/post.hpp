@@ -27,6 +27,10 @@ class poster {
 
   [[nodiscard]] MAILWARP_INLINE const station<Team>& at() const { return at_; }
   [[nodiscard]] MAILWARP_INLINE handle sender() const { return sender_; }
+  // Of the event that is being handled, and of one that is sent now. Real time has no ticks.
+  [[nodiscard]] MAILWARP_INLINE static ticks now() { return 0; }
+  [[nodiscard]] MAILWARP_INLINE static ticks arrival() { return 0; }
+
   /// Then all that the actor sends in this round must spill.
   [[nodiscard]] MAILWARP_INLINE bool has_spilled() const { return has_spilled_; }
 

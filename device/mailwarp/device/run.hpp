@@ -44,6 +44,7 @@ class runner {
   MAILWARP_INLINE bool run() {
     constexpr u32 last = Team::space_type::batch - 1;
     const u32 front = at_.space.front_runs;
+    time_phase(~u64{0});
     if constexpr (Program::has_warp_actors) {
       at_.team.for_each_warp(front, [&](u32 k) { run_listed<warp_lanes>(k); });
       stopped_ = false;  // Or busy warp actors could starve lane actors of their rounds.
@@ -52,7 +53,9 @@ class runner {
     at_.team.for_each(lane_front + at_.space.back_runs, [&](u32 k) {
       run_listed<1>(!Program::has_warp_actors && k < front ? k : last - (k - lane_front));
     });
-    return at_.team.any(left_);
+    const bool is_left = at_.team.any(left_);
+    time_phase(1);
+    return is_left;
   }
 
  private:
@@ -70,6 +73,12 @@ class runner {
       return (now & control::stopped) == 0 && to.generation() == generation();
     }
   };
+
+  /// Subtracts the time at the start, and adds it at the end.
+  MAILWARP_INLINE void time_phase(u64 sign) const {
+    if (at_.home.is_probed() && at_.home.probes->workers != nullptr && at_.team.leads())
+      at_.home.probes->workers[at_.index].run_nanoseconds += sign * now_ns();
+  }
 
   template <u32 Lanes>
   MAILWARP_INLINE void run_listed(u32 k) {
@@ -220,6 +229,7 @@ class runner {
     const handle receiver{home.id, receiver_in(mail.first).key};
     fault_report failure;
     context<Program, Actor, Team> cx({at_, receiver, slot, defers, life.has_spilled, when...}, lanes, home, failure);
+    cx.begin_probe(mail.first, mail.words, mail.is_replay);
     if constexpr (has_feature<Actor, life_cycle>) {
       mail.is_alive = life.is_alive(receiver);
       life.has_run |= mail.is_alive;
@@ -242,6 +252,7 @@ class runner {
         life.has_ended = true;
       }
     }
+    cx.end_probe(is_mail && mail.is_alive && !is_nursery<Actor>);
     handled_ += lanes.leads() && is_mail && mail.is_alive && !is_nursery<Actor> ? 1 : 0;
     // A chain that goes on after a pause is due, to refuse a stash, must keep spilling too.
     life.has_spilled = lanes.any(cx.has_spilled() && (has_feature<Actor, stash> || !cx.must_pause()));

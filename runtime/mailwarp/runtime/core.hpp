@@ -1,6 +1,7 @@
 // The compiled, untyped half of `mw::runtime`.
 #pragma once
 
+#include <mailwarp/device/directory.hpp>
 #include <mailwarp/device/envelope.hpp>
 #include <mailwarp/runtime/checkpoint.hpp>
 #include <mailwarp/runtime/pending_message.hpp>
@@ -41,6 +42,11 @@ class core {
   [[nodiscard]] u32 ranks() const;
   [[nodiscard]] mailwarp::statistics statistics() const;
 
+  /// From now on, `statistics` also has each type's messages and time, the use of lanes, and the hottest actors.
+  void start_profile();
+  /// Ends the trace, and writes it for Perfetto. Returns false if events were left out, for lack of room.
+  bool write_trace(const std::string& path);
+
   /// Returns once no message is queued, running or in transit.
   void wait_idle() const;
   /// Returns false if that takes longer than `timeout`.
@@ -71,6 +77,8 @@ class core {
   /// The nursery of some worker, with the handler for `message`.
   [[nodiscard]] handle any_nursery(std::type_index message);
   void set_dead_letter_observer(handle observer);
+  void start_trace(id_range actors, const trace_options& window);
+  [[nodiscard]] id_range find_actors(const std::string& name) const;
 
   /// Throws unless each is a live receiver in this system.
   void check(std::span<const handle> receivers) const;

@@ -16,7 +16,7 @@ enum class errc : u8 {
   unanswered,       ///< The system fell idle with the request still open.
   handler_fault,    ///< A handler called `cx.fail`, or sent to a bad ref.
   stopped,          ///< The actor had stopped.
-  bad_file,         ///< A checkpoint cannot be written, or cannot be restored.
+  bad_file,         ///< A file cannot be written, or a checkpoint cannot be restored.
   limit,            ///< Mail or the heap has outgrown its memory. The system has paused or, if it could not, ended.
   partition_fault,  ///< A hardware fault, an exception from a handler, or a handler that does not return.
   rank_lost,        ///< Another rank has died, hangs, or has not started.

@@ -66,6 +66,13 @@ struct limits {
   std::optional<std::size_t> heap_bytes = {};
 };
 
+/// Times are nanoseconds since `start_trace` or, in a simulation, ticks.
+struct trace_options {
+  u64 from = 0;
+  u64 until = ~u64{0};
+  u32 most_events = 500'000;  ///< Handlers and sends, in each partition. Later ones are left out.
+};
+
 struct clock_options {
   ticks lookahead = 1;  ///< The least delay of an event from one actor to another.
   u64 seed = 0;         ///< Of the actors' random streams.

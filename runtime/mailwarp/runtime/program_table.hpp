@@ -37,6 +37,7 @@ struct program_features {
   u32 spawnable_types = 0;
   std::optional<clock_options> clock;  ///< Of a simulation.
   bool is_stepped = false;             ///< It is a test system.
+  bool has_probes = false;             ///< In its kernel.
 };
 
 struct program_table {

@@ -48,6 +48,7 @@ program_table make_table(const std::optional<clock_options>& clock) {
 #ifdef __CUDACC__
   result.kernel = reinterpret_cast<const void*>(resident_kernel<Program>);
   result.cuda = &cuda_back_end;
+  result.features.has_probes = cards_have_probes;
 #endif
   return result;
 }

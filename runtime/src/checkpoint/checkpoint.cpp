@@ -31,6 +31,7 @@ const std::string& checkpoint::bytes_at(std::size_t index, std::size_t count, st
 namespace detail {
 
 void engine::save(const std::string& path, const std::vector<std::string>& extras) {
+  const host_range range("save");
   if (bench) reject("a test system cannot be saved");
   block_writer file(path);
   between_windows([&] {
@@ -54,6 +55,7 @@ void engine::save(const std::string& path, const std::vector<std::string>& extra
 }
 
 void engine::restore(const opened_checkpoint& saved) {
+  const host_range range("restore");
   const saved_head& head = saved.head;
   block_reader file = saved.rest;
   if (const std::string change = difference(head.types, here.types()); !change.empty())

@@ -52,8 +52,6 @@ u64 checksum_after(u64 earlier, std::span<const std::byte> bytes) {
   return sum;
 }
 
-std::string last_cause() { return std::generic_category().message(errno); }
-
 }  // namespace
 
 block_writer::block_writer(const std::string& path) : name_(path) {

@@ -114,7 +114,7 @@ void archivist::restore_lots(const block_reader& file, saved_directory& saved) {
       cut.actors[bundle.partition] += std::min(size, each.count - i * size);
     }
     file.expect(actors_.add_ids(type, each.count, shape, cut) == each.first_id, bad_directory);
-    if (each.is_group != 0) actors_.names_.add_group(each.first_id, each.count);
+    if (each.is_group != 0) actors_.names_.add_group(type, each.first_id, each.count);
   }
   const auto is_static = [&](const saved_bundle& each) { return !actors_.is_dynamic(each.id); };
   file.expect(std::cmp_equal(bundles_in_lots, std::ranges::count_if(saved.bundles, is_static)), bad_directory);

@@ -120,6 +120,7 @@ device_traits fit_kernels(const void* kernel, int card, u32 sharers, u32 sms) {
   const cudaDeviceProp properties = properties_of(card);
   const auto capability = static_cast<u32>(properties.major * 10 + properties.minor);
   device_traits traits{.name = name_of_card(card, properties),
+                       .lanes = block_threads,
                        .batch_words = load_kernel(kernel, capability),
                        .slice = std::chrono::milliseconds(25),
                        .spin = std::chrono::milliseconds(50),

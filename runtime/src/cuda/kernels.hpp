@@ -9,6 +9,8 @@ namespace mailwarp::detail {
 
 /// Runs the movers. It is the same for all systems.
 [[nodiscard]] const void* mover_kernel();
+/// Stores `now_ns()` where its argument points.
+[[nodiscard]] const void* clock_kernel();
 
 /// Its UUID. Throws `errc::unavailable` if the card is too old.
 [[nodiscard]] std::string identify_card(int card);
