@@ -41,7 +41,7 @@ class lopsided_load {
   mw::group<flooder> busy;
 };
 
-TEST_SUITE_BEGIN("migration");
+TEST_SUITE_BEGIN("balance");
 
 TEST_CASE("load that starts on one worker spreads over all partitions") {
   const lopsided_load load(watchful_options(2, 2), {});

@@ -78,7 +78,7 @@ TEST_CASE("actors with 640 MB to send are held to the pace at which a port is re
   if (!has_tolls()) return;
   const auto sys = make_system(pressed_options());
   const auto port = sys->open_port<add>();
-  sys->send(sys->spawn_group(40'000, flooder{}), burst{port, 0, 1000, 0});
+  sys->send(sys->spawn_group(400'000, flooder{}), burst{port, 0, 100, 0});
   for (std::vector<add> got; got.size() < 20'000; std::this_thread::sleep_for(2ms))
     REQUIRE(port.receive_batch(got, 100, 30s) != 0);
   CHECK(sys->statistics().port_bytes < 64 << 20);

@@ -40,7 +40,7 @@ std::vector<actor_statistics> rank_actors(const catalog& names, std::span<const 
   std::vector<actor_statistics> all;
   all.reserve(by_id.size());
   for (const auto& [id, actor] : by_id) all.push_back(actor);
-  std::ranges::stable_sort(all, std::greater{}, &actor_statistics::messages);
+  std::ranges::sort(all, std::greater{}, &actor_statistics::messages);
   all.resize(std::min(all.size(), hottest_named));
   return all;
 }

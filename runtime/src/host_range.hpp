@@ -8,7 +8,7 @@ class host_range {
   explicit host_range(const char* name);
   host_range(const host_range&) = delete;
   host_range& operator=(const host_range&) = delete;
-  ~host_range();
+  ~host_range();  // NOLINT(performance-trivially-destructible): only without the toolkit.
 };
 
 }  // namespace mailwarp::detail

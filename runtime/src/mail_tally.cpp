@@ -1,5 +1,6 @@
 #include "mail_tally.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "page_reader.hpp"

@@ -161,7 +161,7 @@ class partition {
   [[nodiscard]] bool may_run();
   void set_jam(jam kind, const std::string& cause);
   [[nodiscard]] std::string describe_limit(const page_supply& full) const;
-  [[nodiscard]] std::string describe_heap() const;
+  [[nodiscard]] std::string describe_heap(std::size_t bytes) const;
   [[nodiscard]] std::string describe_mail() const;
 
   void lay_inboxes(std::vector<ledger> ledgers);

@@ -129,10 +129,10 @@ std::string partition::describe_limit(const page_supply& full) const {
                      full.was_refused() ? "no more memory could be allocated"
                      : is_heap          ? "options::heap_bytes"
                                         : "options::mail_bytes") +
-         (is_heap ? describe_heap() : "") + describe_mail();
+         (is_heap ? describe_heap(full.limit_bytes()) : "") + describe_mail();
 }
 
-std::string partition::describe_heap() const {
+std::string partition::describe_heap(std::size_t bytes) const {
   constexpr u32 most_samples = 256;
   std::vector<u64> slabs =
       read_array(device_, pointer_to<u64>(slab_table()), view_.dynamic.kinds > 1 ? bundles_bound() : 0);
@@ -144,9 +144,8 @@ std::string partition::describe_heap() const {
     by_kind[header.kind] += u64{header.count} * header.stride * step;
   }
   const auto kind = static_cast<u32>(std::ranges::max_element(by_kind) - by_kind.begin());
-  return by_kind[kind] < heap_->limit_bytes() / 4
-             ? ", mostly with timers, stashes and monitors"
-             : ", mostly with actors of type " + name_of(names_.spawnable(kind).type);
+  return by_kind[kind] < bytes / 4 ? ", mostly with timers, stashes and monitors"
+                                   : ", mostly with actors of type " + name_of(names_.spawnable(kind).type);
 }
 
 std::string partition::describe_mail() const {

@@ -88,7 +88,8 @@ std::map<const arena*, std::vector<piece>> scattered_bytes::take(std::span<std::
     pieces[first.home].push_back({first.address, {bytes}, part.data()});
     part = part.subspan(bytes);
     first.address += bytes;
-    if ((first.bytes -= bytes) == 0) stretches_.pop_front();
+    first.bytes -= bytes;
+    if (first.bytes == 0) stretches_.pop_front();
   }
   return pieces;
 }

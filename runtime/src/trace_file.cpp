@@ -21,7 +21,7 @@ class trace_writer {
       threads_.emplace_back(reports[partition].records.size());
       for (u32 index = 0; index < threads_.back().size(); ++index) by_time_.push_back({partition, index});
     }
-    std::ranges::stable_sort(by_time_, {}, [&](entry each) { return record_of(each).time; });
+    std::ranges::sort(by_time_, {}, [&](entry each) { return std::pair(record_of(each).time, each.index); });
   }
 
   void write_handlers() {

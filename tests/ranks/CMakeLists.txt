@@ -14,7 +14,7 @@ target_compile_options(ranks_test PRIVATE -O0)
 target_link_libraries(ranks_test PRIVATE mailwarp::mailwarp doctest::doctest MPI::MPI_CXX)
 mailwarp_own_target(ranks_test)
 
-add_launch(suite -n 3 $<TARGET_FILE:tests> --backend=cpu --workers=1)
+add_launch(suite -n 3 $<TARGET_FILE:tests> --backend=cpu --workers=1 ${brief})
 add_launch(every_rank -n 3 $<TARGET_FILE:ranks_test>)
 
 foreach(loss "2;killed;start" "1;killed;traffic" "0;killed;traffic" "2;stopped;traffic" "1;killed;shutdown")

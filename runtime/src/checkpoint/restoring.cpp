@@ -72,6 +72,7 @@ void archivist::restore(block_reader& file) {
 
   const std::vector<consignment> all = inventory(actors_).describe_all();
   std::vector<scattered_bytes> copies;
+  copies.reserve(actors_.plan_.partitions());
   for (u32 index = 0; index < actors_.plan_.partitions(); ++index) copies.push_back(shared_data_in(index));
   fill(file, copies);
   copies = {records_of(all)};
