@@ -37,13 +37,15 @@ TEST_CASE("a link that is slow or stalls holds its senders' mail, and loses none
   sys->wait_idle();
   link.now = flaky_transport::mood::stalled;
   sys->send(sender, burst{checker, count, count, 1});
-  CHECK(!sys->wait_idle(50ms));
+  CHECK(!sys->wait_idle(200ms));
+  sys->send(sender, burst{checker, u64{2} * count, count, 1});  // It is slowed, and must not stop its neighbours.
+  CHECK(!sys->wait_idle(20ms));
   CHECK(sys->read(checker).seen == count);
-  CHECK(sys->ask(sys->spawn(counter{3}, {.where = mw::placement::on(0)}), total{}).get() == 3);
+  CHECK(sys->ask(sys->spawn(counter{3}, {.where = mw::placement::beside(sender)}), total{}).get(20s) == 3);
   link.now = flaky_transport::mood::slow;
   sys->move(checker, mw::placement::on(0));
   sys->wait_idle();
-  CHECK((sys->read(checker).seen == 2 * count && sys->read(checker).wrong == 0));
+  CHECK((sys->read(checker).seen == 3 * count && sys->read(checker).wrong == 0));
 }
 
 TEST_CASE("a link that fails ends the system with its cause") {

@@ -2,7 +2,8 @@
 
 namespace mailwarp::detail {
 
-/// A reader takes a batch at once, so one that has not moved may only be slow.
+/// A reader takes a batch at once, so one that has not moved may only be slow. But it may have stalled for good, so
+/// that guess has a ceiling: without one, each rest would make the next longer, and starve the payer's other actors.
 void tollhouse::measure(pace& known, const queue_state& queue) const {
   if (queue.backlog < threshold_ / 2 || queue.taken < known.taken) {
     known = {queue.taken};
@@ -10,7 +11,8 @@ void tollhouse::measure(pace& known, const queue_state& queue) const {
   }
   const double elapsed = std::chrono::duration<double, std::nano>(clock::now() - known.since).count();
   if (queue.taken == known.taken) {
-    known.nanoseconds = std::max(known.nanoseconds, elapsed / outbox_words_);
+    constexpr double slowest_guess = 20'000;
+    known.nanoseconds = std::max(known.nanoseconds, std::min(elapsed / outbox_words_, slowest_guess));
     return;
   }
   const double latest = elapsed / static_cast<double>(queue.taken - known.taken);
