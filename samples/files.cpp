@@ -37,4 +37,12 @@ void write_file(const std::string& path, const std::function<void(std::ostream&)
   if (!file.flush()) throw std::runtime_error(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
 }
 
+scratch_file::scratch_file() : path_(std::filesystem::temp_directory_path() / "mailwarp-XXXXXX") {
+  const int made = mkstemp(path_.data());
+  if (made < 0) throw std::runtime_error(fmt::format("cannot write {}: {}", path_, std::strerror(errno)));
+  close(made);
+}
+
+scratch_file::~scratch_file() { unlink(path_.c_str()); }
+
 }  // namespace samples

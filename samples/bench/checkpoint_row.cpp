@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "bench/bench.hpp"
+#include "files.hpp"
 #include "functors/functors.hpp"
 
 namespace samples::bench {
@@ -29,16 +30,15 @@ result time_checkpoint(const settings& common) {
   const auto all = sys->spawn_group(actors, functors::scrambler{}, {.memory = memory.size() / actors * sizeof(u32)});
   sys->write_memory(all, memory);
 
-  const std::string path = std::filesystem::temp_directory_path() / ("mailwarp-bench-" + std::to_string(getpid()));
-  const auto remove = [&path](void* /*unused*/ = nullptr) { std::filesystem::remove(path); };
-  const std::shared_ptr<void> tidy(nullptr, remove);
+  const scratch_file file;
+  const std::string& path = file.path();
   result row{.unit = "s", .ok = true, .backend = sys->backend()};
   std::vector<double> plain;
   std::vector<double> saves;
   for (u32 run = 0; run < timed_runs; ++run) {
-    remove();
+    std::filesystem::resize_file(path, 0);
     plain.push_back(seconds_of([&] { row.ok &= write_plainly(path, std::as_bytes(std::span(memory))); }));
-    remove();
+    std::filesystem::resize_file(path, 0);
     saves.push_back(seconds_of([&] { sys->save(path); }));
   }
   sys.reset();

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "files.hpp"
 #include "stress/members.hpp"
 
 namespace samples::stress {
@@ -55,30 +56,28 @@ mw::options choose_options(mw::options options, dice& luck, bool is_large) {
 /// One system, from its start to its audit.
 class trial {
  public:
-  trial(const mw::options& options, u64 seed)
-      : luck_(seed),
-        is_large_(luck_.one_in(4)),
-        sys_(choose_options(options, luck_, is_large_)),
-        partitions_(sys_.statistics().partitions) {
-    const bool is_on_card = sys_.backend() == mw::backend::cuda;
+  trial(const mw::options& options, u64 seed) : given_(options), luck_(seed), is_large_(luck_.one_in(4)) {
+    start();
+    const bool is_on_card = sys_->backend() == mw::backend::cuda;
     const u32 count =
         is_large_ ? (is_on_card ? 1U << 19 : 1U << 13) + luck_.some(is_on_card ? 19 : 13) : luck_.some(11);
     order_ = is_large_ ? begin{4, is_on_card ? 4096U : 128U} : begin{luck_.some(4), luck_.some(7)};
     if (count <= 8 && luck_.one_in(2)) order_.tokens = luck_.some(12);
     may_move_ = !luck_.one_in(4);
-    rules game{{}, (1U << (is_large_ ? 9 : luck_.below(7))) - 1, partitions_.size() == 1};
+    restarts_left_ = is_large_ || luck_.one_in(2) ? 0 : 3;
+    rules game{{}, (1U << (is_large_ ? 9 : luck_.below(7))) - 1, partitions_.size() == 1 && restarts_left_ == 0};
     for (u32& stride : game.strides) stride = luck_.below(count);
     oracles_ =
-        sys_.spawn_group(1 + count / 16, oracle{}, {.memory = oracle::counters * sizeof(u32), .where = anywhere()});
-    members_ = sys_.spawn_group(count, member{sys_.share(std::array{game}), oracles_}, {.where = anywhere()});
+        sys_->spawn_group(1 + count / 16, oracle{}, {.memory = oracle::counters * sizeof(u32), .where = anywhere()});
+    members_ = sys_->spawn_group(count, member{sys_->share(std::array{game}), oracles_}, {.where = anywhere()});
     tokens_ = u64{count} * order_.tokens;
     hops_ = tokens_ * order_.hops;
-    sys_.send(members_, order_);
+    sys_->send(members_, order_);
   }
 
   /// Waits a little, or disturbs the system. Returns true once all has passed the audit.
   bool proceed() {
-    if (!sys_.wait_idle(is_large_ ? 100ms : 1ms)) {
+    if (!sys_->wait_idle(is_large_ ? 100ms : 1ms)) {
       disturb();
     } else if (const books sum = add_up(); sum.finished >= tokens_ && sum.awaited == 0) {
       audit();
@@ -87,17 +86,32 @@ class trial {
       std::this_thread::sleep_for(200us);  // Timers are pending.
     }
     if (clock::now() > deadline_) {
-      const u64 before = std::exchange(messages_, sys_.statistics().messages - host_messages_);
+      const u64 before = std::exchange(messages_, sys_->statistics().messages - host_messages_);
       require(messages_ != before, "a message was lost, or the system hangs");
       deadline_ = clock::now() + patience;
     }
     return false;
   }
 
-  [[nodiscard]] mw::statistics statistics() const { return sys_.statistics(); }
+  [[nodiscard]] mw::statistics statistics() const { return sys_->statistics(); }
 
  private:
   static constexpr auto patience = 10s;
+
+  void start(const auto&... saved) {
+    sys_.reset();
+    sys_ = std::make_unique<stress_system>(saved..., choose_options(given_, luck_, is_large_));
+    partitions_ = sys_->statistics().partitions;
+  }
+
+  /// From a checkpoint, with another layout.
+  void restart() {
+    if (restarts_left_ == 0) return;
+    --restarts_left_;
+    const scratch_file file;
+    sys_->save(file.path());
+    start(mw::checkpoint(file.path()));
+  }
 
   mw::placement anywhere() {
     const u32 partition = luck_.below(partitions_.size());
@@ -110,51 +124,54 @@ class trial {
   void move_some(const mw::group<A>& actors) {
     const u32 start = luck_.below(actors.size());
     const auto chosen = actors.slice(start, std::min(luck_.some(12), actors.size() - start));
-    if (may_move_) sys_.move(chosen, anywhere());
+    if (may_move_) sys_->move(chosen, anywhere());
   }
 
   void disturb() {
     const u32 index = luck_.below(members_.size());
-    switch (luck_.below(6)) {
+    switch (luck_.below(7)) {
       case 0: return move_some(members_);
       case 1: return move_some(oracles_);
       case 2:
-        return require(sys_.read(members_[index]).oracles.size() == oracles_.size(), "a pause showed a damaged state");
+        return require(sys_->read(members_[index]).oracles.size() == oracles_.size(), "a pause showed a damaged state");
       case 3:
         ++host_messages_;
-        return require(sys_.ask(members_[index], question{index}).get(3 * patience) == mix(index),
+        return require(sys_->ask(members_[index], question{index}).get(3 * patience) == mix(index),
                        "the host got a wrong reply");
+      case 4: return restart();
       default:
         std::vector<token> batch(luck_.some(8), token{0, 1, streams, 0});
         for (token& each : batch) each.number = host_numbers_[index]++ & 0x1fff;
-        sys_.send_batch(members_[index], batch);
+        sys_->send_batch(members_[index], batch);
         for (u64* const count : {&tokens_, &hops_, &host_messages_}) *count += batch.size();
     }
   }
 
-  books add_up() { return sys_.reduce(members_, books{}, &member::tally); }
+  books add_up() { return sys_->reduce(members_, books{}, &member::tally); }
 
   void audit() {
-    sys_.wait_idle();
+    sys_->wait_idle();
     const books sum = add_up();
-    const mw::statistics counts = sys_.statistics();
+    const mw::statistics counts = sys_->statistics();
     require(sum.finished == tokens_ && sum.hops == hops_ && sum.awaited == 0, "the hops do not add up");
     require(counts.spawned == sum.children && counts.stopped == sum.children, "the children do not add up");
     require(counts.dead_letters == sum.dead_letters, "the dead letters do not add up");
     require(counts.unanswered == 0, "a request is still open");
-    const std::vector<u32> answers = sys_.read_memory<u32>(oracles_);
+    const std::vector<u32> answers = sys_->read_memory<u32>(oracles_);
     require(std::accumulate(answers.begin(), answers.end(), u64{0}) == u64{sum.questions} * oracle::counters,
             "the requests do not add up");
   }
 
+  mw::options given_;
   dice luck_;
   bool is_large_;
-  stress_system sys_;
+  std::unique_ptr<stress_system> sys_;
   std::vector<mw::partition_statistics> partitions_;
   mw::group<oracle> oracles_;
   mw::group<member> members_;
   begin order_{};
   bool may_move_ = false;
+  u32 restarts_left_ = 0;
   u64 tokens_ = 0;
   u64 hops_ = 0;
   std::map<u32, u32> host_numbers_;  // By member.

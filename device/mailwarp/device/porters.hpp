@@ -107,7 +107,7 @@ class exporter {
     const u32 most = static_cast<u32>(lesser<u64>(wanted, at_.space.link_limit + link_.size() - written_));
     const receipt got = receive_from(at_, at_.home.inboxes[at_.index - at_.home.importers], place_, at_.space.slots,
                                      most, window_.patience());
-    if (pays_tolls() && got.page_ended && at_.team.leads()) ++at_.space.books.pages_read;
+    if (got.page_ended && at_.team.leads()) ++at_.space.books.pages_read;
     if (!got.page_ended && most == wanted) window_.found(got.words);
     if (got.words == 0) {
       at_.return_credit();
