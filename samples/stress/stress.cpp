@@ -56,7 +56,7 @@ mw::options choose_options(mw::options options, dice& luck, bool is_large) {
 /// One system, from its start to its audit.
 class trial {
  public:
-  trial(const mw::options& options, u64 seed) : given_(options), luck_(seed), is_large_(luck_.one_in(4)) {
+  trial(mw::options options, u64 seed) : given_(std::move(options)), luck_(seed), is_large_(luck_.one_in(4)) {
     start();
     const bool is_on_card = sys_->backend() == mw::backend::cuda;
     const u32 count =
