@@ -106,7 +106,8 @@ TEST_CASE("mail that outgrows its limit pauses the system by name, and goes on w
   sys->send(flood, multiply{17});
   check_error(errc::limit, {"has paused", "queued mail", "mail_bytes", "% for actor test::flooder", "test::multiply"},
               [&] { sys->wait_idle(); });
-  check_error(errc::limit, {"has paused"}, [&] { sys->ask(sys->spawn(counter{}), total{}).get(); });
+  const auto neighbour = sys->spawn(counter{}, {.where = mw::placement::beside(flood)});  // Other partitions go on.
+  check_error(errc::limit, {"has paused"}, [&] { sys->ask(neighbour, total{}).get(); });
   const scratch_folder folder;
   check_error(errc::limit, {"has paused"}, [&] { sys->save(folder / "full"); });
   std::vector<add> numbers(3000);
