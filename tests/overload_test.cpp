@@ -76,7 +76,9 @@ TEST_CASE("a host that sends faster than an actor works is slowed, in bounded me
 
 TEST_CASE("actors with 640 MB to send are held to the pace at which a port is read") {
   if (!has_tolls()) return;
-  const auto sys = make_system(pressed_options());
+  mw::options options = pressed_options();
+  options.testing.ring_words = 0;  // A short ring would keep this thread in `send`, with nobody reading.
+  const auto sys = make_system(options);
   const auto port = sys->open_port<add>();
   sys->send(sys->spawn_group(400'000, flooder{}), burst{port, 0, 100, 0});
   for (std::vector<add> got; got.size() < 20'000; std::this_thread::sleep_for(2ms))
