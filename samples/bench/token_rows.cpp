@@ -8,7 +8,7 @@ namespace {
 
 double hops_in(const tokens::job& work) { return static_cast<double>(work.tokens) * work.hops; }
 
-void add_baseline(result& row, const rival& best, const tokens::job& work) {
+[[maybe_unused]] void add_baseline(result& row, const rival& best, const tokens::job& work) {
   row.baseline = hops_in(work) / best.seconds;
   row.figures.emplace_back("against", best.name);
 }
