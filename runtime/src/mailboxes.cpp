@@ -13,9 +13,9 @@ std::shared_ptr<gateway> alive(const std::weak_ptr<gateway>& system) {
   throw error(errc::destroyed, "the system has been destroyed");
 }
 
-/// For destructors: a system that has ended has nothing to give back.
+/// For destructors: a system that has ended has nothing to release.
 template <auto Function, class Name>
-void give_back(const gateway& system, Name name) noexcept {
+void release_at_director(const gateway& system, Name name) noexcept {
   try {
     system.call<Function>(name);
   } catch (const error&) {  // NOLINT(bugprone-empty-catch)
@@ -38,7 +38,7 @@ untyped_future& untyped_future::operator=(untyped_future&& other) noexcept {
 
 untyped_future::~untyped_future() {
   const auto system = slot_ ? system_.lock() : nullptr;
-  if (system && !system->director) give_back<&guest_mail::forget_reply>(*system, slot_->tag);
+  if (system && !system->director) release_at_director<&guest_mail::forget_reply>(*system, slot_->tag);
   if (system && system->director && !slot_->ready) system->director->mail.forget_reply(slot_->tag);
 }
 
@@ -84,7 +84,7 @@ untyped_port& untyped_port::operator=(untyped_port&& other) noexcept {
 untyped_port::~untyped_port() {
   if (const auto system = system_.lock()) {
     system->director ? system->director->mail.close_port(queue_->name())
-                     : give_back<&guest_mail::close_port>(*system, queue_->name());
+                     : release_at_director<&guest_mail::close_port>(*system, queue_->name());
   }
 }
 
