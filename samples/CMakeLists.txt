@@ -32,7 +32,9 @@ add_executable(mailwarp_command
   manycore/verdict.cpp)
 mailwarp_system_sources(mailwarp_command
   bench/crowd.cpp
+  bench/mixed.cpp
   bench/placement_rows.cpp
+  bench/variants.cpp
   functors/functors.cpp
   graph/vertices.cpp
   manycore/machine.cpp
@@ -42,6 +44,8 @@ mailwarp_system_sources(mailwarp_command
   skynet/skynet.cpp
   stress/stress.cpp
   tokens/tokens.cpp)
+set_source_files_properties(bench/crowd.cpp bench/mixed.cpp bench/placement_rows.cpp bench/variants.cpp stress/stress.cpp
+  PROPERTIES COMPILE_DEFINITIONS MAILWARP_NO_PROBES)
 set_target_properties(mailwarp_command PROPERTIES OUTPUT_NAME mailwarp)
 target_compile_definitions(mailwarp_command PRIVATE MAILWARP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mailwarp_command PRIVATE mailwarp_sample_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

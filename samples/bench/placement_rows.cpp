@@ -1,4 +1,4 @@
-// The rows that depend on where actors are: a hop between partitions, a move, and rebalancing.
+// The rows that depend on where actors are: a hop within a worker or between partitions, a move, and rebalancing.
 #include <mailwarp/mailwarp.hpp>
 
 #include "bench/bench.hpp"
@@ -33,12 +33,11 @@ void send_tokens(mw::runtime& sys, const mw::group<roamer>& nodes, const tokens:
   sys.send_batch(receivers, fresh);
 }
 
-result time_routed_hop(settings common) {
-  constexpr tokens::job work{1, 1, 2000};
-  common.system.partitions = 2;
+/// One token goes back and forth between two actors.
+result time_pair(const settings& common, u32 hops, const mw::placement& where) {
+  const tokens::job work{1, 1, hops};
   mw::system<roamer> sys(common.system);
-  const auto pair =
-      sys.spawn_group(std::array{roamer{.first = 1}, roamer{.first = 0}}, {.where = mw::placement::cyclic()});
+  const auto pair = sys.spawn_group(std::array{roamer{.first = 1}, roamer{.first = 0}}, {.where = where});
   result row = rate_of(repeat([&] {
     const u64 before = sys.reduce(pair, u64{0}, &roamer::sum);
     report run = run_until_idle(sys, common, [&] { sys.send(pair[0], work.first(0, fold_seed(common.seed))); });
@@ -49,6 +48,13 @@ result time_routed_hop(settings common) {
   row.unit = std::string("s");
   row.value = 1 / row.value;
   return row;
+}
+
+result time_ping_pong(const settings& common) { return time_pair(common, 20'000, mw::placement::on(0, 0)); }
+
+result time_routed_hop(settings common) {
+  common.system.partitions = 2;
+  return time_pair(common, 2000, mw::placement::cyclic());
 }
 
 result time_migration(settings common) {
@@ -111,7 +117,10 @@ result time_rebalance(const settings& common) {
 }  // namespace
 
 std::vector<row> placement_rows() {
-  return {{"routed-hop", time_routed_hop}, {"migration", time_migration}, {"rebalance", time_rebalance}};
+  return {{"ping-pong", time_ping_pong},
+          {"routed-hop", time_routed_hop},
+          {"migration", time_migration},
+          {"rebalance", time_rebalance}};
 }
 
 }  // namespace samples::bench

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "bench/baselines.hpp"
+#include "bench/variants.hpp"
 
 namespace samples::bench {
 namespace {
@@ -13,12 +14,16 @@ double hops_in(const tokens::job& work) { return static_cast<double>(work.tokens
   row.figures.emplace_back("against", best.name);
 }
 
-result time_tokens(tokens::job work, const settings& common, bool races = true) {
-  const bool on_gpu = uses_gpu(common);
-  if (!on_gpu && hops_in(work) > 1 << 26) work.hops /= 8;
+tokens::job fitted(tokens::job work, const settings& common) {
+  if (hops_in(work) > 1 << 26 && !uses_gpu(common)) work.hops /= 8;
+  return work;
+}
+
+result time_tokens(const tokens::job& wanted, const settings& common, bool races = true) {
+  const tokens::job work = fitted(wanted, common);
   result row = rate_of(tokens::run_repeatedly(work, common, timed_runs + 1));
   if constexpr (has_cuda_baselines) {
-    if (on_gpu && races) {
+    if (row.backend == mw::backend::cuda && races) {
       const std::vector<rival> rivals = race_token_steps(work, common.seed);
       row.ok &= std::ranges::all_of(rivals, &rival::ok);
       add_baseline(row, std::ranges::min(rivals, {}, &rival::seconds), work);
@@ -58,6 +63,19 @@ result time_on_cpu(settings common) {
   return row;
 }
 
+result time_variant(decltype(run_uneven) run, const settings& common) {
+  return rate_of(run(fitted(dense, common), common, timed_runs + 1));
+}
+
+result time_mixed(const settings& common) {
+  result row = time_variant(run_mixed, common);
+  const result alike = time_variant(run_unmixed, common);
+  row.ok &= alike.ok;
+  row.baseline = alike.value;
+  row.figures.emplace_back("against", "one handler");
+  return row;
+}
+
 row plain(const char* name, tokens::job work) {
   return {name, [work](const settings& common) { return time_tokens(work, common); }};
 }
@@ -72,6 +90,9 @@ std::vector<row> token_rows() {
           plain("dense", dense),
           plain("huge", {1U << 24, 1U << 24, 32}),
           plain("hot", {1U << 20, 1U << 20, 16, true}),
+          {"mixed", time_mixed},
+          {"uneven", [](const settings& common) { return time_variant(run_uneven, common); }},
+          {"dense-64", [](const settings& common) { return time_variant(run_laden, common); }},
           routed("routed", 2),
           routed("routed-8", 8),
           {"cpu-crowded", time_on_cpu}};
