@@ -6,7 +6,6 @@ set(MAILWARP_MPI AUTO CACHE STRING "Let systems span processes: AUTO, ON or OFF"
 set(MAILWARP_NCCL AUTO CACHE STRING "Link the cards of different ranks by NCCL: AUTO, ON or OFF")
 set(MAILWARP_SANITIZE "" CACHE STRING "Sanitizers for host code, as for -fsanitize=")
 option(MAILWARP_CHECKED "Check the indices into actors' memory and shared data" OFF)
-option(MAILWARP_PROBES "Let kernels on a GPU record profiles and traces" OFF)
 option(MAILWARP_WERROR "Treat warnings in mailwarp's own targets as errors" OFF)
 option(MAILWARP_UNITY "Compile the library's files in batches" ON)
 option(MAILWARP_SAMPLES "Build the mailwarp command and the examples" ${PROJECT_IS_TOP_LEVEL})

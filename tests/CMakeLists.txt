@@ -21,7 +21,8 @@ add_executable(tests
   steps_test.cpp
   test_system_test.cpp
   timer_test.cpp)
-mailwarp_system_sources(tests feature_systems.cpp simulations.cpp systems.cpp)
+mailwarp_system_sources(tests feature_systems.cpp probed_systems.cpp simulations.cpp systems.cpp)
+set_source_files_properties(feature_systems.cpp simulations.cpp systems.cpp PROPERTIES COMPILE_DEFINITIONS MAILWARP_NO_PROBES)
 target_include_directories(tests PRIVATE .)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)  # Compiles in half the time.

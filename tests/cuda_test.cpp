@@ -76,8 +76,10 @@ TEST_CASE("a busy system stops while another thread sits in cudaFree") {
 TEST_CASE("an empty system takes at most 512 MiB of the card, and gives it back") {
   const auto use = [](mw::runtime& sys) { CHECK(sys.ask(sys.spawn(counter{1}), total{}).get() == 1); };
   use(*make_system(own_options()));  // The driver keeps the kernel's code and stacks.
+  mw::options options = own_options();
+  options.testing.reserve_bytes = 0;
   const std::size_t before = free_bytes();
-  auto sys = make_system(own_options());
+  auto sys = make_system(options);
   use(*sys);
   CHECK(before - free_bytes() <= std::size_t{512} << 20);
   sys.reset();

@@ -13,13 +13,6 @@ namespace {
 
 using nlohmann::json;
 
-bool has_probes() {
-  if (!on_gpu() || mw::detail::cards_have_probes) return true;
-  check_error(mw::errc::unavailable, {"MAILWARP_PROBES"}, [] { make_system(usual_options())->start_profile(); });
-  MESSAGE("Skipped: this build's kernels have no probes");
-  return false;
-}
-
 std::string without_id(const std::string& actor) { return actor.substr(0, actor.find(" (id")); }
 
 /// Ends the trace, and reads it as a viewer would.
@@ -68,7 +61,7 @@ struct trace {
 };
 
 TEST_CASE("workers' and links' statistics add up, and their JSON says the same") {
-  const auto sys = make_system(usual_options());
+  const auto sys = make_probed_system(usual_options());
   const auto last = mw::placement::on(sys->partitions() - 1, 0);
   const auto source = sys->spawn(flooder{}, {.where = mw::placement::on(0, 0)});
   sys->send(source, burst{sys->spawn(counter{}, {.where = last}), 0, 5000, 1});
@@ -92,15 +85,14 @@ TEST_CASE("workers' and links' statistics add up, and their JSON says the same")
 }
 
 TEST_CASE("a worker's backlog shows while it lasts") {
-  const auto sys = make_system(usual_options());
+  const auto sys = make_probed_system(usual_options());
   sys->send_batch(sys->spawn(flooder{}, {.where = mw::placement::on(0, 0)}), std::vector(60'000, sleep_for{1'000'000}));
   wait_until([&] { return sys->statistics().partitions[0].by_worker[0].backlog_bytes > 500'000; });
   CHECK(sys->statistics().partitions[0].by_worker[0].backlog_bytes <= 60'000 * 16);
 }
 
 TEST_CASE("a profile counts each handler's messages and time, and finds the hottest actors") {
-  if (!has_probes()) return;
-  const auto sys = make_system(usual_options());
+  const auto sys = make_probed_system(usual_options());
   const auto counters = sys->spawn_group(20'000, counter{});
   const auto sleeper = sys->spawn(flooder{}, {.where = mw::placement::on(0, 0)});
   sys->send(counters, add{1});
@@ -128,8 +120,7 @@ TEST_CASE("a profile counts each handler's messages and time, and finds the hott
 }
 
 TEST_CASE("a trace joins each send to its handler, for the actors that were chosen") {
-  if (!has_probes()) return;
-  const auto sys = make_system(usual_options());
+  const auto sys = make_probed_system(usual_options());
   const auto sums = sys->spawn_group(2, counter{}, {.where = mw::placement::cyclic()});
   const auto relays = sys->spawn_group(3, relay{}, {.where = mw::placement::cyclic()});
   sys->write(relays, std::vector<relay>{{relays[1]}, {sums[1]}, {sums[0]}});
@@ -165,8 +156,7 @@ TEST_CASE("a trace joins each send to its handler, for the actors that were chos
 }
 
 TEST_CASE("a simulation's trace is cut by ticks") {
-  if (!has_probes()) return;
-  const auto sim = make_simulation({.lookahead = 5}, usual_options());
+  const auto sim = make_probed_simulation({.lookahead = 5}, usual_options());
   sim->start_trace({.from = 20, .until = 50});
   sim->send(sim->spawn(clerk{}), countdown{100, 10});
   sim->run();

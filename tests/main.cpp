@@ -1,5 +1,5 @@
 // Usage: tests [--backend=cpu|shuffled|cuda] [--partitions=N] [--workers=N] [--staged] [--expect-nccl]
-//              [doctest's options]
+//              [--reserve] [doctest's options]
 // Under mpirun, rank 0 runs the tests on systems that span all ranks.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <iostream>
@@ -21,6 +21,7 @@ void choose(std::string_view argument) {
   if (argument.starts_with("--partitions=")) chosen.partitions = number();
   if (argument.starts_with("--workers=")) chosen.workers = number();
   if (argument == "--staged") chosen.testing.drop_peer_copies = true;
+  if (argument == "--reserve") chosen.testing.reserve_bytes = std::size_t{1} << 29;  // For compute-sanitizer.
   expects_nccl |= argument == "--expect-nccl";
 }
 

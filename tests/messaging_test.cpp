@@ -115,6 +115,23 @@ TEST_CASE("one handler's burst arrives in order, far past the outbox") {
   }
 }
 
+TEST_CASE("mail that is passed on within one worker stays in order, however much there is") {
+  const auto sys = make_system(usual_options());
+  const mw::spawn_options together{.where = mw::placement::on(0, 0)};
+  const auto checker = sys->spawn(sequence_checker{}, together);
+  mw::address<add> first = checker;
+  for (u32 i = 0; i < 12; ++i) first = sys->spawn(relay{first}, together);
+  u64 sent = 0;
+  for (u32 count = 1; count < 6000; count += 1 + count / 16) {
+    std::vector<add> batch(count);
+    for (add& each : batch) each.amount = sent++;
+    sys->send_batch(first, batch);
+    sys->wait_idle();
+  }
+  CHECK(sys->read(checker).seen == sent);
+  CHECK(sys->read(checker).wrong == 0);
+}
+
 TEST_CASE("no payload passes for a ready mark, however often pages are reused") {
   const auto sys = make_system(tiny_options());
   const auto source = sys->spawn(flooder{});

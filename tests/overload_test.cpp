@@ -24,11 +24,6 @@ u64 largest_pool(mw::runtime& sys) {
   return std::ranges::max(sys.statistics().partitions, {}, &mw::partition_statistics::pool_bytes).pool_bytes;
 }
 
-bool has_tolls() {
-  if (on_gpu() && !mw::detail::cards_pay_tolls) MESSAGE("Skipped: a card's kernels slow no senders");
-  return !on_gpu() || mw::detail::cards_pay_tolls;
-}
-
 /// Waits, and raises the limits fourfold whenever the system pauses. Returns how often it did.
 u32 pauses_during(mw::runtime& sys, std::size_t limit, std::initializer_list<std::string_view> parts,
                   const std::function<void()>& wait) {
@@ -48,7 +43,6 @@ u32 pauses_during(mw::runtime& sys, std::size_t limit, std::initializer_list<std
 TEST_SUITE_BEGIN("overload");
 
 TEST_CASE("fast producers with 640 MB to send are held to the pace of one slow consumer") {
-  if (!has_tolls()) return;
   for (const u32 partitions : {1U, 2U}) {
     mw::options options = pressed_options();
     options.partitions = partitions;
@@ -63,10 +57,23 @@ TEST_CASE("fast producers with 640 MB to send are held to the pace of one slow c
   }
 }
 
+TEST_CASE("so are a million with 16 GB to send, under default options" * doctest::test_suite("gpu")) {
+  const auto sys = make_lively_system(usual_options());
+  const auto slow = sys->spawn(mortal<1>{});
+  const auto producers = sys->spawn_group(1'000'000, flooder{});
+  for (u32 turn = 0; turn < 100; ++turn) sys->send(producers, burst{slow, 1, 10, 0});
+  CHECK(!sys->wait_idle(1s));
+  const u64 handled = sys->statistics().messages;
+  CHECK(!sys->wait_idle(200ms));
+  CHECK(sys->statistics().messages > handled);
+  CHECK(largest_pool(*sys) < u64{3} << 30);
+}
+
 TEST_CASE("a host that sends faster than an actor works is slowed, in bounded memory") {
-  if (!has_tolls()) return;
   constexpr u32 count = 300'000;  // 4.6 MiB.
-  const auto sys = make_system(pressed_options());
+  mw::options options = pressed_options();
+  options.workers = options.workers.value_or(2);  // The first pool has pages for each.
+  const auto sys = make_system(options);
   const auto slow = sys->spawn(flooder{}, {.where = mw::placement::on(sys->partitions() - 1)});
   sys->send_batch(slow, std::vector(count, sleep_for{1000}));
   sys->wait_idle();
@@ -75,7 +82,6 @@ TEST_CASE("a host that sends faster than an actor works is slowed, in bounded me
 }
 
 TEST_CASE("actors with 640 MB to send are held to the pace at which a port is read") {
-  if (!has_tolls()) return;
   mw::options options = pressed_options();
   options.testing.ring_words = 0;  // A short ring would keep this thread in `send`, with nobody reading.
   const auto sys = make_system(options);

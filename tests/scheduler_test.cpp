@@ -50,6 +50,17 @@ TEST_CASE("a quiet actor answers while every worker is busy with self-senders") 
   CHECK(std::ranges::count(sys->read(spinners), 0U, &flooder::handled) == 0);
 }
 
+TEST_CASE("an actor answers while the only other on its worker sends to itself") {
+  const auto sys = make_system(usual_options());
+  const mw::spawn_options together{.where = mw::placement::on(0, 0)};
+  const auto spinner = sys->spawn(flooder{}, together);
+  const auto quiet = sys->spawn(counter{1}, together);
+  sys->send(spinner, spin{});
+  for (u32 i = 0; i < 20; ++i) CHECK(sys->ask(quiet, total{}).get(10s) == 1);
+  sys->send(spinner, halt{});
+  CHECK(sys->wait_idle(10s));
+}
+
 TEST_CASE("a pause does not wait for a long backlog of slow handlers") {
   constexpr u32 backlog = 1000;
   const auto sys = make_system(usual_options());

@@ -16,6 +16,10 @@ namespace test {
 /// Has the actors of pawn.hpp and timed.hpp.
 [[nodiscard]] std::shared_ptr<mw::simulator> make_simulation(const mw::clock_options& clock,
                                                              const mw::options& options);
+// Only these can take a profile or a trace on a GPU.
+[[nodiscard]] std::shared_ptr<mw::runtime> make_probed_system(const mw::options& options);
+[[nodiscard]] std::shared_ptr<mw::simulator> make_probed_simulation(const mw::clock_options& clock,
+                                                                    const mw::options& options);
 
 [[nodiscard]] std::shared_ptr<mw::runtime> restore_system(const mw::checkpoint& saved, const mw::options& options);
 [[nodiscard]] std::shared_ptr<mw::runtime> restore_lively_system(const mw::checkpoint& saved,

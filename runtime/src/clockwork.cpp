@@ -10,7 +10,8 @@ namespace {
 page_supply::sizes sheet_sizes(const device& owner, const partition_view& view, const options& settings) {
   constexpr u32 sheets_each = 12;
   return {std::min(owner.traits().batch_words, view.pool.page_words), 0,
-          or_usual(settings.testing.spare_pages, sheets_each * view.workers), settings.mail_bytes};
+          or_usual(settings.testing.spare_pages, sheets_each * view.workers), settings.mail_bytes,
+          settings.testing.reserve_bytes};
 }
 
 }  // namespace

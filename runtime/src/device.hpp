@@ -81,13 +81,12 @@ struct device_traits {
   std::size_t space_bytes = 0;
   u32 actors_for_racks = ~0U;  ///< With this many each, the workers' state is far larger than the cache.
   duration slice{};
-  duration spin{};  ///< How long a waiting host thread stays awake.
-  bool pays_tolls = true;
+  duration spin{};   ///< How long a waiting host thread stays awake.
   double speed = 1;  ///< The work that a worker can do in a nanosecond: see load_meter.hpp.
 
   friend auto fields_of(device_traits& self) {
     return std::tie(self.name, self.stations, self.workers, self.lanes, self.batch_words, self.space_bytes,
-                    self.actors_for_racks, self.slice, self.spin, self.pays_tolls, self.speed);
+                    self.actors_for_racks, self.slice, self.spin, self.speed);
   }
 };
 
@@ -158,7 +157,7 @@ using device_list = std::vector<std::unique_ptr<device>>;
 struct cuda_entry {
   /// Their UUIDs. Throws `errc::unavailable` if there is none, or one is unfit.
   std::vector<std::string> (*list_cards)();
-  std::unique_ptr<device> (*open)(const void* kernel, const options& settings, const seat& place);
+  std::unique_ptr<device> (*open)(const program_kernels& kernels, const options& settings, const seat& place);
 };
 
 /// The same for processes that run on the same cores.

@@ -108,10 +108,9 @@ mailwarp::statistics engine::statistics() {
 
 void engine::require_probes() const {
   if (founded.kind == backend::cuda && !plan().features.has_probes) {
-    throw error(
-        errc::unavailable,
-        "a profile or a trace on a GPU needs the file that names the system to be compiled with -DMAILWARP_PROBES, "
-        "which CMake's -DMAILWARP_PROBES=ON arranges; the CPU back end needs nothing");
+    throw error(errc::unavailable,
+                "no profile or trace can be taken on a GPU: the file that names the system was compiled with "
+                "MAILWARP_NO_PROBES");
   }
 }
 

@@ -19,6 +19,8 @@ void page_supply::start() {
   inboxes_ = wanted_.inboxes;
   pool_.offer = new (offer_.get()) page_offer{};
   apply_limit();
+  reserve_left_ = wanted_.reserve_bytes;
+  if (reserve_left_ != 0) reserve_ = device_.allocate(reserve_left_);
   const u32 spare = std::min(limit_pages_, wanted_.spare_pages);
   slabs_.push_back(device_.allocate((inboxes_ + spare) * page_bytes_));
   offer(address_of(slabs_[0].get()) + inboxes_ * page_bytes_, spare);
@@ -86,11 +88,18 @@ bool page_supply::overdraw(bool beside_kernel) {
   return add_slab(std::min(left, std::max({pages_ - limit_pages_, left / 4, 1U})), beside_kernel);
 }
 
+/// compute-sanitizer takes memory that is newer than a launch for out of bounds, hence the reserve.
+buffer page_supply::new_slab(std::size_t bytes, bool beside_kernel) {
+  if (!beside_kernel || bytes > reserve_left_) return device_.allocate_zeroed(bytes, beside_kernel);
+  reserve_left_ -= bytes;
+  return {reserve_.get() + wanted_.reserve_bytes - reserve_left_ - bytes, [](std::byte*) {}};
+}
+
 bool page_supply::add_slab(u32 pages, bool beside_kernel) {
   const host_range range("grow a pool");
   for (; pages != 0 && slabs_.size() < page_offer::max_slabs; pages /= 2) {
     try {
-      slabs_.push_back(device_.allocate_zeroed(pages * page_bytes_, beside_kernel));
+      slabs_.push_back(new_slab(pages * page_bytes_, beside_kernel));
       offer(address_of(slabs_.back().get()), pages);
       return true;
     } catch (const error& failure) {

@@ -14,6 +14,7 @@ class page_supply {
     u32 inboxes;  ///< Each has a first page that is kept out of the pool.
     u32 spare_pages;
     std::optional<std::size_t> limit_bytes;
+    std::size_t reserve_bytes;
   };
 
   page_supply(device& owner, pool_counters* counters, const sizes& wanted);
@@ -55,6 +56,7 @@ class page_supply {
   void apply_limit();
   /// Of up to `pages`. Returns false if there is no memory for one.
   bool add_slab(u32 pages, bool beside_kernel);
+  [[nodiscard]] buffer new_slab(std::size_t bytes, bool beside_kernel);
   void offer(u64 address, u32 pages);
   void tell_if_final() const;
   [[nodiscard]] u32 pages_in_use() const;
@@ -71,6 +73,8 @@ class page_supply {
   buffer offer_;
   buffer ring_;
   std::vector<buffer> slabs_;
+  buffer reserve_;
+  std::size_t reserve_left_ = 0;
   buffer later_first_pages_;
   page_pool pool_{};
 };

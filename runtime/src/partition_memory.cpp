@@ -27,7 +27,8 @@ partition_view outline(u32 index, const layout& plan, const device_traits& trait
 
 page_supply::sizes mail_sizes(const partition_view& view, const layout& plan, const options& settings) {
   const u32 inboxes = view.host_bin() + view.workers;
-  return {plan.page_words, inboxes, or_usual(settings.testing.spare_pages, inboxes + 16), settings.mail_bytes};
+  return {plan.page_words, inboxes, or_usual(settings.testing.spare_pages, inboxes + 16), settings.mail_bytes,
+          settings.testing.reserve_bytes};
 }
 
 partition_counters* place_counters(arena& fixed, partition_view& view) {
@@ -66,7 +67,7 @@ partition::partition(u32 index, device& hardware, const layout& plan, const opti
 void partition::open_heap(const layout& plan, const options& settings) {
   const u32 spare = or_usual(settings.testing.spare_pages, view_.workers + view_.workers / 2);
   heap_.emplace(device_, &view_.counters->heap_pool,
-                page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes});
+                page_supply::sizes{heap_page_words, 0, spare, settings.heap_bytes, settings.testing.reserve_bytes});
   const u32 kinds = 1 + plan.features.spawnable_types;
   view_.dynamic = {heap_->pool(),
                    fixed_.take_array<worker_heap>(view_.workers),

@@ -28,7 +28,7 @@ std::vector<queue_state> partition::read_queues(std::span<const ledger> ledgers)
 
 void partition::review_tolls() {
   constexpr duration interval = 5ms;
-  if (!device_.traits().pays_tolls || clock_) return;
+  if (clock_) return;
   if (!pages_.runs_low() && clock::now() - tolls_reviewed_ < interval) return;
   tolls_reviewed_ = clock::now();
   const port_backlog ports = backlog_of_ports();

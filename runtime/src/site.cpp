@@ -45,7 +45,7 @@ open_devices site::open(backend kind, const std::vector<seat>& seats) {
   open_devices opened;
   opened.why_not_cuda = why_unavailable([&] {
     for (const seat& each : seats) {
-      devices_.push_back(kind == backend::cuda ? program_.cuda->open(program_.kernel, settings_, each)
+      devices_.push_back(kind == backend::cuda ? program_.cuda->open(program_.kernels, settings_, each)
                                                : open_cpu_device(program_, kind, settings_, each));
       opened.traits.push_back(devices_.back()->traits());
     }

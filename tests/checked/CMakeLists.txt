@@ -1,6 +1,6 @@
 add_executable(checked_test)
 mailwarp_system_sources(checked_test checked_test.cpp)
-target_compile_definitions(checked_test PRIVATE MAILWARP_CHECKED MAILWARP_PROBES)
+target_compile_definitions(checked_test PRIVATE MAILWARP_CHECKED MAILWARP_NO_PROBES)
 target_compile_options(checked_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 target_link_libraries(checked_test PRIVATE mailwarp::mailwarp)
 mailwarp_own_target(checked_test)

@@ -1,5 +1,5 @@
 // Usage: checked_test cpu|shuffled|cuda memory|shared
-// A build with checks and probes allows and counts the last element of a view, and refuses the next by name.
+// A build with checks allows the last element of a view, and refuses the next by name.
 #include <iostream>
 #include <mailwarp/mailwarp.hpp>
 
@@ -22,6 +22,14 @@ struct shelf {
   }
 };
 
+/// As it must on a card, in a build without probes.
+bool refuses_profile(mw::runtime& sys) try {
+  sys.start_profile();
+  return false;
+} catch (const mw::error& failure) {
+  return std::string_view(failure.what()).find("MAILWARP_NO_PROBES") != std::string_view::npos;
+}
+
 }  // namespace test
 
 int main(int count, char** arguments) try {
@@ -32,9 +40,8 @@ int main(int count, char** arguments) try {
                                           : backend == "cpu" ? mw::backend::cpu
                                                              : mw::backend::shuffled});
   const auto shelves = sys.spawn_group(8, test::shelf{sys.share(std::array{7, 8, 9})}, {.memory = 64});
-  sys.start_profile();
+  if (sys.backend() == mw::backend::cuda && !test::refuses_profile(sys)) return 1;
   if (sys.ask(shelves[5], test::peek{2, is_shared}).get() != 9) return 1;
-  if (!sys.statistics().hottest.at(0).name.starts_with("test::shelf[5]")) return 1;
   sys.ask(shelves[5], test::peek{3, is_shared}).get();
   std::cout << "nothing was refused\n";
   return 1;

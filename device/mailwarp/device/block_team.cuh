@@ -1,95 +1,30 @@
-// A team that is one thread block. CUB and warp intrinsics appear only here.
+// A team that is one thread block. CUB and warp intrinsics appear only here, and in warp_lanes.cuh.
 #pragma once
 
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
-#include <cub/util_ptx.cuh>
 #include <cuda/ptx>
 #include <mailwarp/device/host_team.hpp>
+#include <mailwarp/device/warp_lanes.cuh>
 
 namespace mailwarp::detail {
 
-inline constexpr u32 all_lanes = ~0U;
-
-/// `threadIdx.x`, read afresh each time. Otherwise the compiler computes all that follows from it before
-/// the kernel's loop, and keeps that in registers which the handlers need.
-__device__ __forceinline__ u32 member() {
-  u32 index;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
-  return index;
-}
-
-/// The 32 lanes of a warp actor. See `looped_lanes` for what each step means.
-struct warp_lane_set {
-  __device__ static u32 lane() { return member() % warp_lanes; }
-  __device__ static bool leads() { return lane() == 0; }
-  __device__ static bool any(bool mine) { return __any_sync(all_lanes, mine ? 1 : 0) != 0; }
-
-  __device__ static void sync() { __syncwarp(); }
-
-  template <class Function>
-  __device__ __forceinline__ void each(u32 count, Function function) const {
-    __syncwarp();
-    for (u32 i = lane(); i < count; i += warp_lanes) function(i);
-    __syncwarp();
-  }
-
-  template <class Function>
-  __device__ __forceinline__ static auto once(Function function) {
-    decltype(function()) result{};
-    __syncwarp();
-    if (leads()) result = function();
-    __syncwarp();
-    return cub::ShuffleIndex<warp_lanes>(result, 0, all_lanes);
-  }
-
-  template <class Make, class Key, class Use>
-  __device__ __forceinline__ void each_in_turn(u32 count, Make make, Key key, Use use) const {
-    __syncwarp();
-    for (u32 start = 0; start < count; start += warp_lanes) {
-      const u32 active = __ballot_sync(all_lanes, lane() < count - start);
-      if (lane() < count - start) {
-        const auto value = make(start + lane());
-        const auto turn = static_cast<u32>(__popc(__match_any_sync(active, key(value)) & ((1U << lane()) - 1)));
-        for (u32 now = 0; __any_sync(active, turn >= now) != 0; ++now) {
-          if (turn == now) use(start + lane(), value);
-          __syncwarp(active);
-        }
-      }
-    }
-    __syncwarp();
-  }
-
-  template <class Value, class Combine, class Use>
-  __device__ __forceinline__ auto scan(Value value, Combine combine, Use use) const {
-    __syncwarp();
-    auto prefix = value(lane());
-    MAILWARP_UNROLL
-    for (u32 distance = 1; distance < warp_lanes; distance *= 2) {
-      const auto earlier = cub::ShuffleUp<warp_lanes>(prefix, static_cast<int>(distance), 0, all_lanes);
-      if (lane() >= distance) prefix = combine(earlier, prefix);
-    }
-    use(lane(), prefix);
-    __syncwarp();
-    return cub::ShuffleIndex<warp_lanes>(prefix, warp_lanes - 1, all_lanes);
-  }
-};
-
-template <u32 Batch>
+template <u32 Batch, bool HasProbes>
 class block_team {
  public:
   using space_type = workspace<Batch>;
-  static constexpr bool tunes_long_chains = true;
+  static constexpr bool has_probes = HasProbes;
+  static constexpr bool tunes_long_chains = !HasProbes;
   template <u32 Lanes>
   using lane_set = std::conditional_t<Lanes == 1, looped_lanes<1>, warp_lane_set>;
 
-  class deadline {
-   public:
-    __device__ bool passed() const { return work_clock() - start_ > round_cycles; }
-
-   private:
-    static constexpr u32 round_cycles = 2'000'000;
-    u32 start_ = work_clock();
+  /// The meter may not have been started yet, and then a lane only stops early.
+  struct deadline {
+    __device__ static bool passed(const meter_reading& meter) {
+      constexpr u32 round_cycles = 2'000'000;
+      const u32 since = static_cast<const volatile u32&>(meter.since);
+      return work_clock() - since > round_cycles;
+    }
   };
 
   // Work is counted in pairs of cycles, which are nanoseconds at 2 GHz.
@@ -99,13 +34,13 @@ class block_team {
   static constexpr u32 work_per_word = 8;
   __device__ static u32 work_clock() { return cuda::ptx::get_sreg_clock(); }
 
-  /// `gaps` is two words of shared memory. A barrier must follow.
-  __device__ explicit block_team(u32* gaps) : gaps_(gaps) {
-    if (member() < 2) gaps[member()] = none;
-  }
+  __device__ explicit block_team(space_type& space) : gaps_(space.gaps) {}
 
   /// The last thread leads, because its warp has the least to do in a small round.
   __device__ static bool leads() { return member() == block_threads - 1; }
+  /// The vote tells the compiler that the warp stays together.
+  __device__ static bool is_in_first_warp() { return warp_lane_set::any(member() < warp_lanes); }
+  __device__ static bool is_in_last_warp() { return member() >= block_threads - warp_lanes; }
   __device__ static constexpr bool in_order() { return false; }
   template <u32 Lanes>
   __device__ static lane_set<Lanes> lanes() {
@@ -116,6 +51,11 @@ class block_team {
   __device__ static bool any(bool mine) { return __syncthreads_or(mine ? 1 : 0) != 0; }
 
   __device__ static u32 add(u32& counter, u32 amount) { return atomicAdd(&counter, amount); }
+  /// Adds one to either count, and returns what that was.
+  __device__ static u32 count_off(chain_counts& counts, bool in_front) {
+    const u32 both = add(reinterpret_cast<u32&>(counts), in_front ? 1 : 1U << 16);
+    return in_front ? both & 0xffff : both >> 16;
+  }
   __device__ static void lower(u64& place, u64 value) {
     if (value < place) atomicMin(as_wide(place), value);
   }
@@ -132,14 +72,14 @@ class block_team {
   __device__ __forceinline__ static void fold_into(half_word& place, u64 value, u32& count, Combine combine) {
     const u32 active = __activemask();
     const u32 peers = __match_any_sync(active, static_cast<u32>(address_of(&place)));
-    const u32 lower_lanes = (1U << warp_lane_set::lane()) - 1;
+    const u32 lower_lanes = (1U << member() % warp_lanes) - 1;
     u32 later = peers & ~lower_lanes << 1;
-    for (auto rank = static_cast<u32>(__popc(peers & lower_lanes)); __any_sync(active, later != 0) != 0; rank /= 2) {
+    for (auto rank = count_ones(peers & lower_lanes); __any_sync(active, later != 0) != 0; rank /= 2) {
       const u64 next = __shfl_sync(active, value, __ffs(static_cast<int>(later)) - 1);
       if (later != 0) value = combine(value, next);
       later &= __ballot_sync(active, rank % 2 == 0);
     }
-    if ((active & lower_lanes) == 0) add(count, static_cast<u32>(__popc(active)));
+    if ((active & lower_lanes) == 0) add(count, count_ones(active));
     if ((peers & lower_lanes) != 0) return;
     u64 seen = *static_cast<volatile half_word*>(&place);
     for (u64 expected = ~seen; seen != expected;) {
@@ -169,6 +109,14 @@ class block_team {
     for (u32 start = 0; start < Count; start += block_threads) function(start + member());
   }
 
+  /// For the integers from `above - 1` down to `-below`. That is read afresh each time, which saves a register.
+  template <class Function>
+  __device__ __forceinline__ static void for_each_down(i32 above, const volatile u16& below, Function function) {
+    MAILWARP_NO_UNROLL
+    for (i32 i = above - 1 - static_cast<i32>(member()); i + below >= 0; i -= static_cast<i32>(block_threads))
+      function(i);
+  }
+
   template <class Function>
   __device__ __forceinline__ static void for_each_warp(u32 count, Function function) {
     MAILWARP_NO_UNROLL
@@ -179,8 +127,9 @@ class block_team {
   /// at most a warp's worth, it loads that many more times while the first value is not `ready`.
   /// Ends in a barrier, and needs another before the next call.
   template <class Load, class Ready, class Keep>
-  __device__ __forceinline__ u32 first_false(u32 count, u32 patience, Load load, Ready ready, Keep keep) {
+  __device__ __forceinline__ u32 first_false(u32 count, u32 patience, Load load, Ready ready, Keep keep) const {
     const u32 me = member();
+    u32 refused = count;
     if (me < count) {
       decltype(load(0U)) values[per_thread];
       values[0] = load(me);
@@ -190,7 +139,6 @@ class block_team {
           if (me < polled) values[0] = load(me);
         }
       }
-      u32 refused = none;
       if (count > block_threads) {
         MAILWARP_UNROLL
         for (u32 k = 1; k < per_thread; ++k) values[k] = load(lesser(k * block_threads + me, count - 1));
@@ -201,16 +149,10 @@ class block_team {
         }
       }
       if (!keep(me, values[0])) refused = me;
-#if __CUDA_ARCH__ >= 800  // Or a warp's lanes queue at the atomic.
-      const u32 least = __reduce_min_sync(__activemask(), refused);
-      if (refused != least) refused = none;
-#endif
-      if (refused != none) atomicMin(gaps_ + turn_, refused);
     }
-    turn_ ^= 1;
-    if (leads()) gaps_[turn_] = none;
+    gaps_[me / warp_lanes] = static_cast<u16>(least_in_warp(refused));
     sync();
-    return lesser(gaps_[turn_ ^ 1], count);
+    return least_in_warp(gaps_[me % (block_threads / warp_lanes)]);
   }
 
   /// Fills `space.sums` with the running totals of `count` values, at most one for each member. Ends in a barrier.
@@ -224,8 +166,9 @@ class block_team {
     sync();
   }
 
-  /// Gives `count` labels their `bin(i)`, and their ranks in their order, and sets the bins' sizes. Different bins
-  /// differ in their low `Bits` bits. Ends in a barrier, and returns whether it has overwritten `first` and `rest`.
+  /// Gives `count` labels their `bin(i)`, which may be `none`, and their ranks in their order, and sets the bins'
+  /// sizes. Different bins differ in their low `Bits` bits. Ends in a barrier, and returns whether it has overwritten
+  /// `first` and `spare`.
   template <u32 Bits, class Bin>
   __device__ __forceinline__ static bool rank_in_order(space_type& space, label* labels, u32 count, Bin bin) {
     constexpr u32 warps = block_threads / warp_lanes;
@@ -236,14 +179,14 @@ class block_team {
         const u32 mine = me < count ? bin(me) : none;
         const u32 peers = lanes_with<Bits>(mine);
         if (me < count) labels[me] = {static_cast<u16>(mine), static_cast<u16>(__popc(peers & lower_lanes))};
-        if (me < count) space.bin_sizes[mine] = static_cast<u32>(__popc(peers));
+        if (mine != none) space.bin_sizes[mine] = count_ones(peers);
       }
       sync();
       return false;
     }
     // Each warp ranks a run of labels with counters of its own, and then adds the counts of the warps before it.
     auto* const counts = reinterpret_cast<u16(*)[max_bins]>(keys_in(space));
-    static_assert(warps * sizeof *counts <= sizeof space.first + sizeof space.lists.rest);
+    static_assert(warps * sizeof *counts <= sizeof space.first + sizeof space.lists.spare);
     u16* const own = counts[me / warp_lanes];
     const u32 run = (count + block_threads - 1) / block_threads * warp_lanes;
     const u32 first = me / warp_lanes * run + me % warp_lanes;
@@ -254,10 +197,10 @@ class block_team {
       const u32 mine = i < count ? bin(i) : none;
       const u32 peers = lanes_with<Bits>(mine);
       __syncwarp();
-      const u32 rank = i < count ? own[mine] + static_cast<u32>(__popc(peers & lower_lanes)) : 0;
+      const u32 rank = mine != none ? own[mine] + count_ones(peers & lower_lanes) : 0;
       __syncwarp();
       if (i < count) labels[i] = {static_cast<u16>(mine), static_cast<u16>(rank)};
-      if (i < count && peers >> me % warp_lanes == 1) own[mine] = static_cast<u16>(rank + 1);
+      if (mine != none && peers >> me % warp_lanes == 1) own[mine] = static_cast<u16>(rank + 1);
     }
     sync();
     if (me < max_bins) {
@@ -272,7 +215,9 @@ class block_team {
     }
     sync();
     MAILWARP_NO_UNROLL
-    for (u32 i = first; i < lesser(first + run, count); i += warp_lanes) labels[i].rank += own[labels[i].bin];
+    for (u32 i = first; i < lesser(first + run, count); i += warp_lanes) {
+      if (labels[i].bin != none) labels[i].rank += own[labels[i].bin];
+    }
     sync();
     return true;
   }
@@ -290,6 +235,16 @@ class block_team {
 
   __device__ static auto* as_wide(u64& value) { return reinterpret_cast<unsigned long long*>(&value); }
 
+  __device__ __forceinline__ static u32 least_in_warp(u32 value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(all_lanes, value);
+#else
+    for (u32 distance = 1; distance < warp_lanes; distance *= 2)
+      value = lesser(value, __shfl_xor_sync(all_lanes, value, static_cast<int>(distance)));
+    return value;
+#endif
+  }
+
   /// The lanes that have this bin. Ballots take the same time however many bins there are, and a match does not.
   template <u32 Bits>
   __device__ __forceinline__ static u32 lanes_with(u32 bin) {
@@ -302,7 +257,7 @@ class block_team {
     return peers;
   }
 
-  /// `first` and `rest`, which lie end to end.
+  /// `first` and `spare`, which lie end to end.
   __device__ static u32* keys_in(space_type& space) {
     return reinterpret_cast<u32*>(reinterpret_cast<char*>(&space) + offsetof(space_type, first));
   }
@@ -311,7 +266,7 @@ class block_team {
     constexpr u32 items = space_type::capacity / block_threads;
     constexpr int radix_bits = 3;  // The most whose counters fit.
     using sorter = cub::BlockRadixSort<u32, block_threads, items, u16, radix_bits, false>;
-    static_assert(sizeof(typename sorter::TempStorage) <= sizeof space->first + sizeof space->lists.rest);
+    static_assert(sizeof(typename sorter::TempStorage) <= sizeof space->first + sizeof space->lists.spare);
     __builtin_assume(__isShared(space));
     u32 keys[items];
     u16 indices[items];
@@ -327,8 +282,7 @@ class block_team {
     sync();
   }
 
-  u32* gaps_;
-  u32 turn_ = 0;
+  u16* gaps_;
 };
 
 }  // namespace mailwarp::detail

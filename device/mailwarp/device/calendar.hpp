@@ -51,12 +51,14 @@ class dealer {
   [[nodiscard]] MAILWARP_INLINE bool write(u32 words) const {
     constexpr u32 least_by_bin = 256;
     const bool by_bin = !at_.team.in_order() && words > least_by_bin;
-    const bool written = bin_writer(at_).write(words, dated_piles + digit_values, by_bin, [&](u32 bin, u32 size) {
-      const u64 slots =
-          make_room(bin < dated_piles ? mine_.dated[bin] : mine_.stack[plan_.height + bin - dated_piles], size);
-      if (slots != no_page && bin == dated_piles && plan_.task == event_task::receive) plan_.awaited -= size;
-      return slots;
-    });
+    const bool written =
+        bin_writer(at_).write(words, dated_piles + digit_values, by_bin, [&](u32 bin, u32 size, auto meanwhile) {
+          meanwhile();
+          const u64 slots =
+              make_room(bin < dated_piles ? mine_.dated[bin] : mine_.stack[plan_.height + bin - dated_piles], size);
+          if (slots != no_page && bin == dated_piles && plan_.task == event_task::receive) plan_.awaited -= size;
+          return slots;
+        });
     at_.team.sync();
     if (at_.team.leads()) at_.space.binned = 0;
     if (!written) end_system_at_limit(words);

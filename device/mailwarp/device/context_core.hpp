@@ -47,12 +47,12 @@ class context_core {
 
   // Around the handler.
   MAILWARP_INLINE void begin_probe(const word& first, const word* words, bool is_replay) {
-    if (!partition().is_probed()) return;
+    if (!out_.at().is_probed()) return;
     seen_ = lanes_.once(
         [&] { return partition().probes->begin(out_.at().index, out_.sender(), first, words, out_.now(), is_replay); });
   }
   MAILWARP_INLINE void end_probe(bool is_counted) const {
-    if (may_be_probed() && seen_.start != 0 && lanes_.leads())
+    if (Team::has_probes && seen_.start != 0 && lanes_.leads())
       partition().probes->end(seen_, out_.at().index, out_.sender(), is_on_card() ? lanes : 1, is_counted);
   }
 
@@ -62,6 +62,8 @@ class context_core {
     // A replayed message has no slots, and its sends must not be overtaken by one that takes the next message's.
     if constexpr (Program::has_clock || !has_feature<Actor, stash>) out_.offer_slots(words);
   }
+
+  MAILWARP_INLINE void finish_sends() { out_.finish(); }
 
   /// Before all lanes send, and after they have made `letters` letters.
   MAILWARP_INLINE void share_outbox([[maybe_unused]] u32 letters) {
@@ -213,7 +215,7 @@ class context_core {
   MAILWARP_INLINE void trace_send(const Envelope& mail) const {
     trace_sends({0, receiver_in(mail.words[0]), 1, 0}, mail);
   }
-  [[nodiscard]] MAILWARP_INLINE bool is_traced() const { return may_be_probed() && seen_.record != 0; }
+  [[nodiscard]] MAILWARP_INLINE bool is_traced() const { return Team::has_probes && seen_.record != 0; }
 
   MAILWARP_INLINE void fail_with(const char* reason) {
     if constexpr (has_feature<Actor, life_cycle>) {

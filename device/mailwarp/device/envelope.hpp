@@ -66,6 +66,11 @@ struct envelope {
 /// Of a message with no body at all.
 struct bare_envelope : envelope<1> {};
 
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // A message's padding is copied with it.
+#endif
+
 /// Packs and unpacks a body that is a `Prefix` and then a `Value`. Empty types take no room.
 template <class Prefix, class Value>
 struct body_format {
@@ -106,6 +111,10 @@ struct body_format {
     return result.object;
   }
 };
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 template <class M>
 struct codec : body_format<nothing, M> {

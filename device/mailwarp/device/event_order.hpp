@@ -41,24 +41,21 @@ class event_grouper : chain_lists<Program, Team> {
     return i < j ? !precedes(space_.slots + j, space_.slots + i) : precedes(space_.slots + i, space_.slots + j);
   }
 
-  /// Every event walks its bucket's list, which is quadratic, so a long list makes it give up.
+  /// Returns false if it gives up.
   [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i) const {
-    const u32 target = target_of(space_.slots[i]);
     bool is_earliest = true;
     u32 next = none;
-    u32 j = space_.first[base::bucket_of(target)];
-    MAILWARP_NO_UNROLL
-    for (u32 steps = 0; j != none && steps < longest_list; j = space_.lists.rest[j], ++steps) {
-      if (j == i || target_of(space_.slots[j]) != target) continue;
+    const bool is_whole = base::visit_mail(target_of(space_.slots[i]), longest_list, [&](u32 j) {
+      if (j == i || j >= Team::space_type::buckets) return;
       if (is_before(j, i)) {
         is_earliest = false;
       } else if (next == none || is_before(j, next)) {
         next = j;
       }
-    }
+    });
     space_.next[i] = static_cast<u16>(next);
     if (is_earliest) list(i, next != none);
-    return j == none;
+    return is_whole;
   }
 
   /// A bitonic sort by target and stamp, of the pairs of slots: at most one event starts in each.
@@ -66,7 +63,7 @@ class event_grouper : chain_lists<Program, Team> {
     u16* const order = space_.lists.order;
     u32 count = 2;
     while (count * stamp_words < words) count *= 2;
-    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
+    if (at_.team.leads()) space_.chains = {};
     at_.team.for_each(count, [&](u32 k) { order[k] = static_cast<u16>(event_in_pair(space_.slots, k, words)); });
     at_.team.sync();
     const auto target = [&](u32 k) -> u64 {

@@ -42,9 +42,9 @@ class event_worker : worker_base<Team> {
     }
     const bool is_retry = (owed & arrears::unsent) != 0;
     const bool runs = (owed & (arrears::unsent | arrears::spilled)) == 0;
-    const bool is_left = runs && runner<Program, Team>(at_, handled_, false).run();
+    if (runs) runner<Program, Team>(at_, handled_).run(false, [] { return false; });
     const u32 used = runs ? base::slots_in_use() : is_retry ? space_.kept : base::drain_spill(owed);
-    const bool sent = base::flush(used, is_retry, runs, is_left, [] {});
+    const bool sent = base::flush(used, is_retry, runs, [] {});
     at_.team.sync();
     if (at_.team.leads()) report_if_done();
     return sent;

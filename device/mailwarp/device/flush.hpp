@@ -20,11 +20,15 @@ class flusher {
     const bool by_bin = !at_.team.in_order() && used > 2 * at_.home.host_bin();
     if (at_.team.leads() && !is_retry) pay();
     const partition_view& home = at_.home;
-    const bool all_reserved =
-        bin_writer(at_).write(used, home.host_bin() + 1 + home.racks.count, by_bin, [&](u32 bin, u32 size) {
-          const u64 slots = inbox_of(bin).reserve(size, home.pool);
+    const bool all_reserved = bin_writer(at_).write(
+        used, home.host_bin() + 1 + home.racks.count, by_bin, [&](u32 bin, u32 size, auto meanwhile) {
+          inbox& box =
+              bin > home.host_bin() ? home.racks.rack(at_.index, bin - home.host_bin() - 1) : shared_inbox_of(bin);
+          const u64 ticket = box.take_ticket(size);
+          meanwhile();
+          if (home.tolls.is_due() && !is_retry) home.tolls.charge(at_.index, bin, size);
+          const u64 slots = box.redeem(ticket, size, home.pool);
           if (slots != no_page && bin == home.host_bin()) space_.host_words = size;
-          if (home.tolls.is_due() && slots != no_page) home.tolls.charge(at_.index, bin, size);
           return slots;
         });
     if (at_.team.leads()) {
@@ -36,14 +40,13 @@ class flusher {
     return all_reserved;
   }
 
- private:
-  [[nodiscard]] MAILWARP_INLINE inbox& inbox_of(u32 bin) const {
-    const partition_view& home = at_.home;
-    if (bin < home.host_bin()) return home.inboxes[bin];
-    if (bin == home.host_bin()) return home.inboxes[bin + at_.index % home.host_lanes];
-    return home.racks.rack(at_.index, bin - home.host_bin() - 1);
+  /// Of any bin but a rack's.
+  [[nodiscard]] MAILWARP_INLINE inbox& shared_inbox_of(u32 bin) const {
+    const u32 host_lane = space_.host_lane;
+    return at_.home.inboxes[bin + (bin == at_.home.host_bin() ? host_lane : 0)];
   }
 
+ private:
   MAILWARP_INLINE void note_held_mail(u32 used) const {
     at_.team.sync();
     if (!at_.team.leads()) return;

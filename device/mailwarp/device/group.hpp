@@ -10,17 +10,16 @@ template <class Program, class Team>
 class grouper : chain_lists<Program, Team> {
   using base = chain_lists<Program, Team>;
   using base::at_;
-  using base::bucket_of;
   using base::enlist;
   using base::list;
   using base::space_;
 
  public:
-  MAILWARP_INLINE explicit grouper(const station<Team>& at) : base(at) {}
+  MAILWARP_INLINE explicit grouper(const station<Team>& at) : base(at), first_try_(at.space.first_try) {}
 
   /// While the batch is gathered.
   MAILWARP_INLINE void note(u32 i, const word& w) const {
-    if (!at_.team.in_order() && !merges_first()) enlist(i, w);
+    if (!at_.team.in_order() && first_try_ == grouping::by_lists) enlist(i, w);
   }
 
   /// Groups the whole messages before `gap`. Returns whether some chain may be very long.
@@ -30,16 +29,10 @@ class grouper : chain_lists<Program, Team> {
       keep_arrival_order(gap);
       return false;
     }
-    if (gap == length_of(space_.slots[0])) {  // One message, as in a chain of requests and replies.
-      at_.team.for_each(1, [&](u32) { keep_arrival_order(gap); });
-      at_.clear_lists();
-      at_.team.sync();
-      return false;
-    }
-    bool crowded = false;
+    bool crowded = first_try_ == grouping::by_sorting;
     bool may_merge = messages_of<Program>::any_combines;
     MAILWARP_NO_UNROLL
-    for (bool merges = merges_first();; merges = true) {
+    for (bool merges = merges_first(); !crowded || merges; merges = true) {
       if (merges) merge(gap);
       may_merge &= !merges;
       bool could_merge = false;
@@ -50,10 +43,12 @@ class grouper : chain_lists<Program, Team> {
         crowded = !chain_by_list(i, gap, combines ? longest_unmerged : longest_list);
         could_merge = crowded && combines;
       });
+      if (may_be_mixed(gap) && at_.team.is_in_last_warp()) space_.is_mixed = looks_mixed(gap);
       crowded = at_.team.any(crowded);
       if (!crowded || !may_merge || !at_.team.any(could_merge)) break;
     }
     if (crowded) chain_by_sorting(gap);
+    if (!crowded && may_be_mixed(gap) && space_.is_mixed) base::sort_by_handler(gap);
     at_.clear_lists();
     return crowded;
   }
@@ -64,9 +59,24 @@ class grouper : chain_lists<Program, Team> {
   static constexpr u32 longest_unmerged = 12;
   static constexpr u32 near_bits = 15;
 
-  /// A batch that follows one with much to combine is likely to have much too.
   [[nodiscard]] MAILWARP_INLINE bool merges_first() const {
-    return messages_of<Program>::any_combines && space_.merges_first;
+    return messages_of<Program>::any_combines && first_try_ == grouping::by_merging;
+  }
+
+  [[nodiscard]] MAILWARP_INLINE static bool may_be_mixed(u32 gap) {
+    return Program::handled::size > 1 && gap >= 4 * warp_lanes;
+  }
+
+  /// Whether, in a sample, many messages are for another handler than the one before them. For one warp.
+  [[nodiscard]] MAILWARP_INLINE bool looks_mixed(u32 gap) const {
+    const auto handler_at = [&](u32 i) { return receiver_in(space_.slots[i]).handler(); };
+    const auto start_of = [&](u32 i) {
+      return messages_of<Program>::longest == 1 ? i : i - position_of(space_.slots[i]);
+    };
+    return count_ones(at_.team.template lanes<warp_lanes>().mask([&](u32 k) {
+             const u32 i = start_of(gap - 1 - k * (gap / (warp_lanes + 8)));
+             return i != 0 && handler_at(i) != handler_at(start_of(i - 1));
+           })) >= warp_lanes / 3;
   }
 
   [[nodiscard]] MAILWARP_INLINE bool starts_message(u32 i, u32 gap) const {
@@ -74,25 +84,19 @@ class grouper : chain_lists<Program, Team> {
            length_of(space_.slots[i]) - 1 < gap - i;
   }
 
-  /// Every message walks its bucket's list, which is quadratic, so a long list makes it give up.
+  /// Returns false if it gives up.
   [[nodiscard]] MAILWARP_INLINE bool chain_by_list(u32 i, u32 gap, u32 steps) const {
-    const u32 target = target_of(space_.slots[i]);
     u32 earliest = i;
     u32 distance = none;  // To the next, less one. Earlier messages wrap around to be far.
-    u32 j = space_.first[bucket_of(target)];
-    MAILWARP_NO_UNROLL
-    do {
-      if (target_of(space_.slots[j]) == target) {
-        earliest = lesser(earliest, j);
-        distance = lesser(distance, j - i - 1);
-      }
-      j = space_.lists.rest[j];
-    } while (j != none && --steps != 0);
+    const bool is_whole = base::visit_mail(target_of(space_.slots[i]), steps, [&](u32 j) {
+      earliest = lesser(earliest, j);
+      distance = lesser(distance, j - i - 1);
+    });
     const u32 next = i + 1 + distance;
     const bool several = next < gap && starts_message(next, gap);
     space_.next[i] = static_cast<u16>(several ? next : none);
     if (earliest == i) list(i, several);
-    return j == none;
+    return is_whole;
   }
 
   /// Combines what can be, and lists what is left afresh.
@@ -101,18 +105,19 @@ class grouper : chain_lists<Program, Team> {
     combiner<Program, Team>(at_).merge_batch(gap, [&](u32 i) { return starts_message(i, gap); });
     at_.clear_lists();
     if (at_.team.leads()) {
-      space_.front_runs = space_.back_runs = 0;
-      space_.merges_first = space_.counts.combined - before > gap / 4;
+      space_.chains = {};
+      space_.first_try = space_.counts.combined - before > gap / 4 ? grouping::by_merging : grouping::by_lists;
     }
     at_.team.sync();
     at_.team.for_each(gap, [&](u32 i) { enlist(i, space_.slots[i]); });
     at_.team.sync();
   }
 
+  /// Each chain is then also a stretch of `order`: from its first message's `spare`, up to that one's rank.
   MAILWARP_INLINE void chain_by_sorting(u32 gap) const {
     const auto target = [&](u32 i) { return starts_message(i, gap) ? target_of(space_.slots[i]) : 0; };
     const u16* const order = space_.lists.order;
-    if (at_.team.leads()) space_.front_runs = space_.back_runs = 0;
+    if (at_.team.leads()) space_.chains = {};
     // A worker's ids are mostly close together, and then the sort needs only their low bits.
     const u32 base = target(0);
     const auto key = [&](u32 i) { return target(i) - base + (1U << near_bits) / 2; };
@@ -130,12 +135,27 @@ class grouper : chain_lists<Program, Team> {
       at_.team.for_each(gap, [&](u32 i) { space_.lists.order[i] = static_cast<u16>(i); });
       at_.team.sync();
     }
+    if (at_.team.leads()) {
+      if (space_.first_try == grouping::by_sorting) space_.first_try = grouping::by_lists;
+      space_.lists.order[gap] = space_.lists.order[gap + 1] = 0;  // A long chain reads ahead.
+    }
+    at_.team.sync();
     at_.team.for_each(gap, [&](u32 k) {
       const u32 i = order[k];
       if (target(i) == 0) return;
       const bool several = k + 1 < gap && target(order[k + 1]) == target(i);
       space_.next[i] = several ? order[k + 1] : static_cast<u16>(none);
-      if (k == 0 || target(order[k - 1]) != target(i)) list(i, several);
+      if (k != 0 && target(order[k - 1]) == target(i)) return;
+      list(i, several, was_sorted);
+      u32 last = k;
+      MAILWARP_NO_UNROLL
+      for (u32 step = several ? space_type::batch / 2 : 0; step != 0; step /= 2)
+        last += last + step < gap && target(order[last + step]) == target(i) ? step : 0;
+      space_.lists.spare[i] = static_cast<u16>(k);
+      space_.labels[i].rank = static_cast<u16>(last + 1);
+      if (last - k > 4 * longest_list && !messages_of<Program>::combines(receiver_in(space_.slots[i]).handler()) &&
+          !merges_first())
+        space_.first_try = grouping::by_sorting;
     });
     at_.team.sync();
   }
@@ -148,6 +168,8 @@ class grouper : chain_lists<Program, Team> {
       list(i, false);
     }
   }
+
+  grouping first_try_;
 };
 
 }  // namespace mailwarp::detail

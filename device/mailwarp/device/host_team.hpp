@@ -2,76 +2,10 @@
 // through the round, runs each loop in a random order, and lets other stations act at its barriers.
 #pragma once
 
+#include <mailwarp/device/looped_lanes.hpp>
 #include <mailwarp/device/workspace.hpp>
 
 namespace mailwarp::detail {
-
-struct shuffler {
-  u64 state;
-  void (*interleave)(shuffler&);
-
-  MAILWARP_FN u32 below(u32 bound) {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return static_cast<u32>((state >> 32) * bound >> 32);
-  }
-};
-
-/// Calls `function` for each index below `count`: in order or, with a shuffler, by a random stride.
-template <class Function>
-MAILWARP_INLINE void host_loop(shuffler* random, u32 count, Function&& function) {
-  u32 i = 0;
-  u32 stride = 1;
-  if (random != nullptr && count > 1) {
-    constexpr u64 prime = 4294967291;  // Coprime with every count, as is `count - 1`.
-    i = random->below(count);
-    stride = random->below(2) == 0 ? count - 1 : static_cast<u32>(prime % count);
-  }
-  for (u32 left = count; left != 0; --left) {
-    function(i);
-    i += stride;
-    if (i >= count) i -= count;
-  }
-}
-
-/// The lanes of one actor, as loops. Also a GPU's single lane.
-template <u32 Lanes>
-struct looped_lanes {
-  shuffler* random = nullptr;
-
-  [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
-  [[nodiscard]] MAILWARP_INLINE static bool any(bool mine) { return mine; }
-  MAILWARP_INLINE static void sync() {}
-
-  template <class Function>
-  MAILWARP_INLINE void each(u32 count, Function function) const {
-    host_loop(random, count, function);
-  }
-
-  /// Runs `function` on one lane, and gives every lane its result.
-  template <class Function>
-  [[nodiscard]] MAILWARP_INLINE static auto once(Function function) {
-    return function();
-  }
-
-  /// Calls `use(i, make(i))`; values with equal keys are used in the order of `i`.
-  template <class Make, class Key, class Use>
-  MAILWARP_INLINE void each_in_turn(u32 count, Make make, Key /*key*/, Use use) const {
-    for (u32 i = 0; i < count; ++i) use(i, make(i));
-  }
-
-  /// An inclusive scan over the lanes, by doubling distances as a warp does it. Returns the total.
-  template <class Value, class Combine, class Use>
-  [[nodiscard]] MAILWARP_INLINE auto scan(Value value, Combine combine, Use use) const {
-    decltype(value(0U)) prefix[Lanes];
-    for (u32 lane = 0; lane < Lanes; ++lane) prefix[lane] = value(lane);
-    for (u32 distance = 1; distance < Lanes; distance *= 2) {
-      for (u32 lane = Lanes - 1; lane >= distance; --lane)
-        prefix[lane] = combine(prefix[lane - distance], prefix[lane]);
-    }
-    for (u32 lane = 0; lane < Lanes; ++lane) use(lane, prefix[lane]);
-    return prefix[Lanes - 1];
-  }
-};
 
 /// Puts `0 .. count` into `order` by ascending key, and equal keys by ascending index.
 void sort_indices(const u32* keys, u32 count, u16* order);
@@ -79,6 +13,7 @@ void sort_indices(const u32* keys, u32 count, u16* order);
 class host_team {
  public:
   using space_type = workspace<2048>;
+  static constexpr bool has_probes = true;
   static constexpr bool tunes_long_chains = false;
   template <u32 Lanes>
   using lane_set = looped_lanes<Lanes>;
@@ -86,7 +21,7 @@ class host_team {
   /// The clock costs more than a small handler, so it is read at doubling, and then at regular, intervals.
   class deadline {
    public:
-    MAILWARP_INLINE bool passed() {
+    MAILWARP_INLINE bool passed(const meter_reading& /*meter*/) {
       constexpr u64 round_ns = 1'000'000;
       ++calls_;
       if (calls_ == 1 || (calls_ % 64 != 0 && (calls_ & (calls_ - 1)) != 0)) return false;
@@ -109,6 +44,8 @@ class host_team {
   explicit host_team(shuffler* random = nullptr) : random_(random) {}
 
   [[nodiscard]] MAILWARP_INLINE static bool leads() { return true; }
+  [[nodiscard]] MAILWARP_INLINE static bool is_in_first_warp() { return true; }
+  [[nodiscard]] MAILWARP_INLINE static bool is_in_last_warp() { return true; }
   [[nodiscard]] MAILWARP_INLINE bool in_order() const { return random_ == nullptr; }
   template <u32 Lanes>
   [[nodiscard]] MAILWARP_INLINE lane_set<Lanes> lanes() const {
@@ -132,6 +69,10 @@ class host_team {
     const T old = place;
     place = value;
     return old;
+  }
+
+  MAILWARP_INLINE static u32 count_off(chain_counts& counts, bool in_front) {
+    return (in_front ? counts.front : counts.back)++;
   }
 
   template <class T>
@@ -158,6 +99,10 @@ class host_team {
   template <u32 Count, class Function>
   MAILWARP_INLINE void for_fixed(Function function) const {
     for_each(Count, function);
+  }
+  template <class Function>
+  MAILWARP_INLINE void for_each_down(i32 above, u16 below, Function function) const {
+    for_each(static_cast<u32>(above + below), [&](u32 k) { function(above - 1 - static_cast<i32>(k)); });
   }
   template <class Function>
   MAILWARP_INLINE void for_each_warp(u32 count, Function function) const {
@@ -187,7 +132,7 @@ class host_team {
   MAILWARP_INLINE bool rank_in_order(space_type& space, label* labels, u32 count, Bin bin) const {
     for (u32 i = 0; i < count; ++i) {
       const u32 mine = bin(i);
-      labels[i] = {static_cast<u16>(mine), static_cast<u16>(space.bin_sizes[mine]++)};
+      labels[i] = {static_cast<u16>(mine), static_cast<u16>(mine != none ? space.bin_sizes[mine]++ : 0)};
     }
     const bool spoils_lists = !in_order() && count > warp_lanes;  // As on a GPU.
     if (spoils_lists) space.first[count % space_type::buckets] = 0;

@@ -39,10 +39,18 @@ class alignas(128) inbox {
 
   /// Returns the address of `count` slots, with their lap as in a page's name, or `no_page`.
   /// `count` is less than a page.
-  MAILWARP_INLINE u64 reserve(u32 count, const page_pool& pool) {
+  MAILWARP_INLINE u64 reserve(u32 count, const page_pool& pool) { return redeem(take_ticket(count), count, pool); }
+
+  // The same in two steps, so that work can go on between them. It must not wait for anyone: other writers may be
+  // waiting for the second step.
+  [[nodiscard]] MAILWARP_INLINE u64 take_ticket(u32 count) {
     // Acquires the page from its last reader, through the release in `turn`.
-    const u64 ticket = partition_wide(tail_).fetch_add(count, by_address(memory_order_acquire));
-    return slot_in(ticket) + count < pool.page_words ? slots_at(ticket) : reserve_past_end(ticket, count, pool);
+    return add_partition_wide(tail_, count, memory_order_acquire);
+  }
+  [[nodiscard]] MAILWARP_INLINE u64 redeem(u64 ticket, u32 count, const page_pool& pool) {
+    if (slot_in(ticket) + count >= pool.page_words) [[unlikely]]
+      return reserve_past_end(ticket, count, pool);
+    return slots_at(ticket);
   }
 
   /// How many pages have ended, or are about to.
@@ -72,7 +80,7 @@ class alignas(128) inbox {
     while (slot_in(ticket) >= pool.page_words) {
       // Waits only for the writer that is turning the page. Loads, so that the slot cannot overflow.
       while (slot_in(partition_wide(tail_).load(memory_order_relaxed)) >= pool.page_words) relax();
-      ticket = partition_wide(tail_).fetch_add(count, by_address(memory_order_acquire));
+      ticket = take_ticket(count);
     }
     return slot_in(ticket) + count < pool.page_words ? slots_at(ticket) : turn(ticket, count, pool);
   }

@@ -16,6 +16,14 @@ struct by_directory {
 
 MAILWARP_INLINE u32 target_at(const word* slots, u32 i) { return target_of(slots[i - position_of(slots[i])]); }
 
+/// Labels the slots from `begin` to `end`, in their order, with `bin(0)` and so on. Ends in a barrier.
+template <u32 Bits, class Team, class Bin>
+MAILWARP_INLINE void rank_by_slot(const station<Team>& at, u32 begin, u32 end, Bin bin) {
+  if (!at.team.template rank_in_order<Bits>(at.space, at.space.labels + begin, end - begin, bin)) return;
+  at.clear_lists();
+  at.team.sync();
+}
+
 /// Labels the pending words among the first `count` slots. In each bin they are ranked by their present ranks,
 /// which have `rank_bits` bits, and then by slot. Begins after, and ends in, a barrier.
 template <class Team>
@@ -28,6 +36,9 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 count, u32 rank_
     has_mail = true;
   });
   if (!at.team.any(has_mail)) return;
+  if (count <= at.space.batch_end)
+    return rank_by_slot<by_directory::bits>(at, 0, count,
+                                            [&](u32 i) { return labels[i].bin; });  // All were sent in place.
   at.team.stable_sort(at.space, count, by_directory::bits + rank_bits,
                       [&](u32 i) { return u32{labels[i].bin} << rank_bits | labels[i].rank; });
   at.clear_lists();
@@ -46,16 +57,10 @@ MAILWARP_INLINE void label_pending(const station<Team>& at, u32 count, u32 rank_
   at.team.sync();
 }
 
-/// For words that were received only to be passed on: labels the slots from `begin` to `end`, in their order.
-/// Begins after, and ends in, a barrier.
+/// For words that were received only to be passed on. Begins after, and ends in, a barrier.
 template <class Team, class Bins>
 MAILWARP_INLINE void label_in_order(const station<Team>& at, u32 begin, u32 end, Bins bin_of) {
-  const word* const slots = at.space.slots + begin;
-  const bool spoils_lists = at.team.template rank_in_order<Bins::bits>(
-      at.space, at.space.labels + begin, end - begin, [&](u32 i) { return bin_of(target_at(slots, i)); });
-  if (!spoils_lists) return;
-  at.clear_lists();
-  at.team.sync();
+  rank_by_slot<Bins::bits>(at, begin, end, [&](u32 i) { return bin_of(target_at(at.space.slots + begin, i)); });
 }
 
 template <class Team>

@@ -28,6 +28,11 @@ class load_meter {
     meter.since = Team::work_clock();
   }
 
+  /// The work since the last start that was timed.
+  [[nodiscard]] MAILWARP_INLINE u32 elapsed() const {
+    return (Team::work_clock() - space_.meter.since) / Team::ticks_per_work;
+  }
+
   /// After handlers have run. A round's fixed latency is no load: it would not shrink with fewer actors.
   MAILWARP_INLINE void stop() const {
     constexpr u32 long_round = 30'000;
@@ -39,7 +44,8 @@ class load_meter {
     meter.was_long = spent > long_round;
     const u32 work = greater(spent - lesser(spent, Team::round_latency), space_.batch_end * Team::work_per_word);
     space_.books.load += u64{work} * meter.weight;
-    if (at_.home.survey.loads == nullptr) return;
+    if (at_.home.survey.loads == nullptr) [[likely]]
+      return;
     MAILWARP_NO_UNROLL
     for (u32 k = 0; k < meter.samples; ++k)
       at_.home.survey.add(static_cast<u32>(at_.home.survey.sample(at_.index, k)),

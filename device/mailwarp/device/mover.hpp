@@ -37,7 +37,7 @@ class mover : worker_base<Team> {
     if (at_.home.moving.phase == move_phase::unpark) return false;
     if ((owed & (arrears::unsent | arrears::spilled)) != 0) {
       const bool is_retry = (owed & arrears::unsent) != 0;
-      return base::flush(is_retry ? space_.kept : base::drain_spill(owed), is_retry, false, false, [] {});
+      return base::flush(is_retry ? space_.kept : base::drain_spill(owed), is_retry, false, [] {});
     }
     if ((owed & arrears::unpacked) != 0) return pack(owed);
     if ((owed & arrears::calendar) != 0) return park_sheet();
@@ -69,13 +69,13 @@ class mover : worker_base<Team> {
     if (!at_.team.leads()) return true;
     owe(arrears::unpacked | arrears::unrun | arrears::unfiled, false);
     owe(arrears::calendar, lifts_calendar);
-    space_.front_runs = space_.back_runs = 0;
+    space_.chains = {};
     return true;
   }
 
   MAILWARP_INLINE void park_chains() const {
-    const u32 front = space_.front_runs;
-    at_.team.for_each(front + space_.back_runs, [&](u32 k) {
+    const u32 front = space_.chains.front;
+    at_.team.for_each(front + space_.chains.back, [&](u32 k) {
       const u32 first = space_.runs[k < front ? k : Team::space_type::batch - 1 - (k - front)];
       for (u32 i = first; i != none; i = space_.next[i]) way_to_spill(0).send_words(space_.slots + i);
     });

@@ -230,8 +230,6 @@ struct partition_view {
   toll_view tolls;
   const probe* probes;  ///< Null without a profile or a trace.
 
-  [[nodiscard]] MAILWARP_INLINE bool is_probed() const { return may_be_probed() && probes != nullptr; }
-
   /// The time for timers.
   [[nodiscard]] MAILWARP_INLINE u64 now() const { return !is_on_card() && test_time != 0 ? test_time - 1 : now_ns(); }
 

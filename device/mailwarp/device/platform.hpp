@@ -8,14 +8,16 @@
 
 #ifdef __CUDACC__
 #include <cuda/atomic>
+#include <cuda/std/bit>
 #else
 #include <atomic>
+#include <bit>
 #endif
 
 namespace mailwarp::detail {
 
 #ifdef __CUDACC__
-namespace atomics = cuda::std;
+namespace portable = cuda::std;
 template <class T>
 using partition_atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 template <class T>
@@ -23,7 +25,7 @@ using team_atomic = cuda::atomic_ref<T, cuda::thread_scope_block>;
 template <class T>
 using system_atomic = cuda::atomic_ref<T, cuda::thread_scope_system>;
 #else
-namespace atomics = std;
+namespace portable = std;
 template <class T>
 using partition_atomic = std::atomic_ref<T>;
 template <class T>
@@ -32,11 +34,11 @@ template <class T>
 using system_atomic = std::atomic_ref<T>;
 #endif
 
-using atomics::memory_order;
-using atomics::memory_order_acq_rel;
-using atomics::memory_order_acquire;
-using atomics::memory_order_relaxed;
-using atomics::memory_order_release;
+using portable::memory_order;
+using portable::memory_order_acq_rel;
+using portable::memory_order_acquire;
+using portable::memory_order_relaxed;
+using portable::memory_order_release;
 
 MAILWARP_INLINE constexpr bool is_on_card() {
 #ifdef __CUDA_ARCH__
@@ -83,14 +85,10 @@ MAILWARP_INLINE void lower_partition_wide(u64& place, u64 value) {
 #endif
 }
 
-/// Of a value that is not 0.
-MAILWARP_INLINE u32 leading_zeros(u64 value) {
-#ifdef __CUDA_ARCH__
-  return static_cast<u32>(__clzll(static_cast<long long>(value)));
-#else
-  return static_cast<u32>(__builtin_clzll(value));
-#endif
-}
+MAILWARP_INLINE u32 leading_zeros(u64 value) { return static_cast<u32>(portable::countl_zero(value)); }
+MAILWARP_INLINE u32 trailing_zeros(u32 value) { return static_cast<u32>(portable::countr_zero(value)); }
+MAILWARP_INLINE u32 bit_width(u32 value) { return 32 - static_cast<u32>(portable::countl_zero(value)); }
+MAILWARP_INLINE u32 count_ones(u32 value) { return static_cast<u32>(portable::popcount(value)); }
 
 /// The unit of mail. The top bit of its tag is the lap: see inbox.hpp.
 struct alignas(16) word {
@@ -113,22 +111,10 @@ MAILWARP_INLINE word word_from(u64 low, u64 high) {
 }
 
 /// Reads a word that another worker may be writing. Its data is valid if it shows `lap`.
-/// With `last_use`, the cache may drop it first.
-MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap, [[maybe_unused]] bool last_use = false) {
+MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap) {
 #ifdef __CUDA_ARCH__
   u64 low;
   u64 high;
-#if __CUDA_ARCH__ >= 800
-  if (last_use) {
-    asm volatile(
-        "{.reg .b128 w; .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
-        "ld.relaxed.sys.global.L2::cache_hint.b128 w, [%2], p; mov.b128 {%0, %1}, w;}"
-        : "=l"(low), "=l"(high)
-        : "l"(from)
-        : "memory");
-    return word_from(low, high);
-  }
-#endif
   asm volatile("{.reg .b128 w; ld.relaxed.sys.global.b128 w, [%2]; mov.b128 {%0, %1}, w;}"
                : "=l"(low), "=l"(high)
                : "l"(from)
@@ -138,6 +124,25 @@ MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap, [[maybe_unu
   half_word* const halves = reinterpret_cast<half_word*>(from);
   const u64 low = __atomic_load_n(halves, __ATOMIC_ACQUIRE);
   return word_from(low, word_from(low, 0).lap() == lap ? halves[1] : 0);
+#endif
+}
+
+/// The same. With `last_use`, the cache may drop it first.
+MAILWARP_INLINE word load_word(word* from, [[maybe_unused]] u32 lap, [[maybe_unused]] bool last_use) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  u64 first;
+  u64 usual;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(usual));
+  u64 low;
+  u64 high;
+  asm volatile("{.reg .b128 w; ld.relaxed.sys.global.L2::cache_hint.b128 w, [%2], %3; mov.b128 {%0, %1}, w;}"
+               : "=l"(low), "=l"(high)
+               : "l"(from), "l"(last_use ? first : usual)
+               : "memory");
+  return word_from(low, high);
+#else
+  return load_word(from, lap);
 #endif
 }
 
@@ -171,6 +176,36 @@ MAILWARP_INLINE T* in_main_memory(T* pointer) {
   return static_cast<T*>(const_cast<void*>(opaque));
 #else
   return pointer;
+#endif
+}
+
+/// A partition-wide atomic add, which is relaxed on a GPU. libcu++'s would first test where `place` is.
+MAILWARP_INLINE u64 add_partition_wide(u64& place, u64 amount, [[maybe_unused]] memory_order on_cpu) {
+#ifdef __CUDA_ARCH__
+  u64 before;
+  asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;" : "=l"(before) : "l"(&place), "l"(amount) : "memory");
+  return before;
+#else
+  return partition_wide(place).fetch_add(amount, on_cpu);
+#endif
+}
+
+/// Starts a relaxed load of `from`, which is aligned like a word, into the tag of `to`, which is in a workspace.
+/// No register waits for it.
+MAILWARP_INLINE void start_copy(word& to, u32& from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(static_cast<u32>(__cvta_generic_to_shared(&to))),
+               "l"(&from)
+               : "memory");
+#else
+  to.tag = partition_wide(from).load(memory_order_relaxed);
+#endif
+}
+
+/// Waits for this thread's copies.
+MAILWARP_INLINE void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 

@@ -42,6 +42,7 @@ class poster {
 
   /// Before all lanes send: none has the message's slots, and all spill if one has.
   MAILWARP_INLINE void share(bool any_has_spilled) {
+    finish();
     close_slots();
     has_spilled_ = any_has_spilled;
   }
@@ -68,16 +69,26 @@ class poster {
       const envelope<Words> copy = mail;  // Keeps `mail` in registers on the usual path.
       return slow_way().send_words(copy.words);
     }
-    label first{label::pending, static_cast<u16>(slot_)};
-    if (!defers_) {
-      const u32 bin = at_.home.actors.bin_of(target_of(mail.words[0]));
-      first = {static_cast<u16>(bin), static_cast<u16>(Team::add(space.bin_sizes[bin], Words))};
+    if (Words == 1 && in_place && !defers_) {
+      space.slots[start] = mail.words[0];
+      first_target_ = target_of(mail.words[0]);
+      is_unlabelled_ = true;
+      return;
     }
+    finish();
+    const label first =
+        defers_ ? label{label::pending, static_cast<u16>(slot_)} : label_for(target_of(mail.words[0]), Words);
     MAILWARP_UNROLL
     for (u32 i = 0; i < Words; ++i) {
       space.slots[start + i] = mail.words[i];
       space.labels[start + i] = {first.bin, static_cast<u16>(defers_ ? first.rank : first.rank + i)};
     }
+  }
+
+  /// After the handler. A first send of one word is labelled only here, in code that a type's handlers share.
+  MAILWARP_INLINE void finish() {
+    if (is_unlabelled_) at_.space.labels[slot_] = label_for(first_target_, 1);
+    is_unlabelled_ = false;
   }
 
   template <u32 Words>
@@ -99,6 +110,11 @@ class poster {
   }
 
  private:
+  [[nodiscard]] MAILWARP_INLINE label label_for(u32 target, u32 words) const {
+    const u32 bin = at_.home.actors.bin_of(target);
+    return {static_cast<u16>(bin), static_cast<u16>(Team::add(at_.space.bin_sizes[bin], words))};
+  }
+
   MAILWARP_INLINE void close_slots() {
     has_sent_ = true;
     free_words_ = 0;
@@ -108,6 +124,8 @@ class poster {
   handle sender_;
   u32 slot_;
   u32 free_words_ = 0;
+  u32 first_target_ = 0;
+  bool is_unlabelled_ = false;
   bool defers_;
   bool has_sent_;
   bool has_spilled_;

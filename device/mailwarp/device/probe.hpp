@@ -5,15 +5,6 @@
 
 namespace mailwarp::detail {
 
-/// A card's kernel has the probes only on request, since they cost it registers even while they are off.
-#ifdef MAILWARP_PROBES
-inline constexpr bool cards_have_probes = true;
-#else
-inline constexpr bool cards_have_probes = false;
-#endif
-
-MAILWARP_INLINE constexpr bool may_be_probed() { return cards_have_probes || !is_on_card(); }
-
 struct handler_count {
   u64 messages;
   u64 nanoseconds;

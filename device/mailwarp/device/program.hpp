@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <mailwarp/device/record.hpp>
+#include <tuple>
 
 namespace mailwarp::detail {
 
@@ -63,6 +64,13 @@ inline constexpr bool is_nursery = false;
 template <class... Actors>
 inline constexpr bool is_nursery<nursery<Actors...>> = true;
 
+template <u32 Index, class List>
+struct element_of;
+template <u32 Index, class... Types>
+struct element_of<Index, messages<Types...>> : std::tuple_element<Index, std::tuple<Types...>> {};
+template <u32 Index, class List>
+using type_at = typename element_of<Index, List>::type;
+
 template <class List, class Declared>
 struct program_of;
 
@@ -74,6 +82,8 @@ struct program_of<messages<Actors...>, messages<Declared...>> {
   using own_nursery = nursery<Declared...>;
   using spawnable = join<messages_if<has_feature<Actors, life_cycle>, Actors>...>;
   using singletons = join<messages_if<has_feature<Actors, singleton>, Actors>...>;
+  template <u32 Lanes>
+  using actors_with = join<messages_if<warp_actor<Actors> == (Lanes != 1), Actors>...>;
   /// By handler id, from 1.
   using handled = join<handlers_of<Actors>...>;
 

@@ -13,16 +13,17 @@ struct page_source {
 
   [[nodiscard]] MAILWARP_INLINE word* slot(u32 i) const { return words_at(slots) + i; }
   [[nodiscard]] MAILWARP_INLINE u32 lap(u32 /*i*/) const { return lap_at(slots); }
+  [[nodiscard]] MAILWARP_INLINE word load(u32 i) const { return load_word(slot(i), lap(i), backlog); }
 };
 
 /// Consecutive slots of a link's ring.
 struct ring_source {
   link_end link;
   u64 start;
-  static constexpr bool backlog = false;
 
   [[nodiscard]] MAILWARP_INLINE word* slot(u32 i) const { return link.slot(start + i); }
   [[nodiscard]] MAILWARP_INLINE u32 lap(u32 i) const { return link.lap(start + i); }
+  [[nodiscard]] MAILWARP_INLINE word load(u32 i) const { return load_word(slot(i), lap(i)); }
 };
 
 /// What ends a batch, besides a word that is not ready. Each includes the ones before it.
@@ -45,7 +46,7 @@ template <stop_at Stop, class Team, class Source, class Visit = no_visit>
 MAILWARP_INLINE u32 gather(Team& team, const Source& from, word* into, u32 count, u32 patience, Visit visit = {}) {
   const auto ready = [&](u32 i, const word& w) { return w.lap() == from.lap(i); };
   return team.first_false(
-      count, patience, [&](u32 i) { return load_word(from.slot(i), from.lap(i), from.backlog); }, ready,
+      count, patience, [&](u32 i) { return from.load(i); }, ready,
       [&](u32 i, const word& w) {
         into[i] = w;
         const bool is_mail = ready(i, w) && !stops<Stop>(w);

@@ -37,25 +37,20 @@ MAILWARP_INLINE void store_changes(Actor& stored, const Actor& before, const Act
 template <class Program, class Team>
 class runner {
  public:
-  MAILWARP_INLINE runner(const station<Team>& at, u32& handled, bool crowded)
-      : at_(at), handled_(handled), crowded_(crowded) {}
+  MAILWARP_INLINE runner(const station<Team>& at, u32& handled) : at_(at), handled_(handled) {}
 
-  /// Returns whether messages are left. Ends in a barrier.
-  MAILWARP_INLINE bool run() {
-    constexpr u32 last = Team::space_type::batch - 1;
-    const u32 front = at_.space.front_runs;
+  /// Sets `has_unrun` if messages are left. Ends in a barrier. With `is_solo`, the first warp runs alone, and again
+  /// whenever `renew()`, which all call, says that there is another batch.
+  template <class Renew>
+  MAILWARP_INLINE void run(bool is_solo, Renew renew) {
     time_phase(~u64{0});
-    if constexpr (Program::has_warp_actors) {
-      at_.team.for_each_warp(front, [&](u32 k) { run_listed<warp_lanes>(k); });
-      stopped_ = false;  // Or busy warp actors could starve lane actors of their rounds.
+    if (!is_solo || at_.team.is_in_first_warp()) {
+      do {
+        run_lists();
+      } while (renew());
     }
-    const u32 lane_front = Program::has_warp_actors ? 0 : front;
-    at_.team.for_each(lane_front + at_.space.back_runs, [&](u32 k) {
-      run_listed<1>(!Program::has_warp_actors && k < front ? k : last - (k - lane_front));
-    });
-    const bool is_left = at_.team.any(left_);
+    at_.team.sync();
     time_phase(1);
-    return is_left;
   }
 
  private:
@@ -74,9 +69,22 @@ class runner {
     }
   };
 
+  MAILWARP_INLINE void run_lists() {
+    const chain_counts chains = at_.space.chains;
+    stopped_ = false;
+    if constexpr (Program::has_warp_actors) {
+      at_.team.for_each_warp(chains.front, [&](u32 k) { run_listed<warp_lanes>(k); });
+      stopped_ = false;  // Or busy warp actors could starve lane actors of their rounds.
+    }
+    at_.team.for_each_down(Program::has_warp_actors ? 0 : chains.front, at_.space.chains.back,
+                           [&](i32 k) { run_listed<1>(static_cast<u32>(k) % Team::space_type::batch); });
+  }
+
+  MAILWARP_INLINE bool has_passed_deadline() { return deadline_.passed(at_.space.meter); }
+
   /// Subtracts the time at the start, and adds it at the end.
   MAILWARP_INLINE void time_phase(u64 sign) const {
-    if (at_.home.is_probed() && at_.home.probes->workers != nullptr && at_.team.leads())
+    if (at_.is_probed() && at_.home.probes->workers != nullptr && at_.team.leads())
       at_.home.probes->workers[at_.index].run_nanoseconds += sign * now_ns();
   }
 
@@ -84,30 +92,35 @@ class runner {
   MAILWARP_INLINE void run_listed(u32 k) {
     u32 first = at_.space.runs[k];
     if (first != none && !stopped_) {
-      first = run_by_type<Lanes>(typename Program::actors{}, first);
-      at_.team.template lanes<Lanes>().each(1, [&](u32) { at_.space.runs[k] = static_cast<u16>(first); });
+      crowded_ = first >= was_sorted;
+      first %= was_sorted;
+      const word& head = at_.space.slots[first];
+      const whereabouts<Program> place(at_.home, target_of(head));
+      first = run_by_type<typename Program::template actors_with<Lanes>>(receiver_in(head).handler(), place, first);
     }
-    left_ |= first != none;
+    at_.team.template lanes<Lanes>().each(1, [&](u32) {
+      at_.space.runs[k] = static_cast<u16>(first != none ? first % was_sorted : none);
+      if (first != none) at_.space.has_unrun = 1;
+    });
   }
 
-  template <u32 Lanes, class Actor, class... Rest>
-  MAILWARP_INLINE u32 run_by_type(messages<Actor, Rest...> /*types*/, u32 first) {
-    constexpr bool is_last_candidate = ((lanes_of<Rest> != Lanes) && ...);
-    if constexpr (lanes_of<Actor> == Lanes) {
-      if (is_last_candidate || Program::template owns<Actor>(receiver_in(at_.space.slots[first]).handler())) {
-        return run_actor<Actor>(first);
-      }
-    }
-    if constexpr (is_last_candidate) {
+  /// A binary search, among the types from `Begin` to `End`. Each test may miss the instruction cache.
+  template <class Types, u32 Begin = 0, u32 End = Types::size>
+  MAILWARP_INLINE u32 run_by_type(u32 handler, const whereabouts<Program>& place, u32 first) {
+    if constexpr (Begin == End) {
       return none;
+    } else if constexpr (Begin + 1 == End) {
+      return run_actor(residence<Program, type_at<Begin, Types>>(place), first);
     } else {
-      return run_by_type<Lanes>(messages<Rest...>{}, first);
+      constexpr u32 middle = (Begin + End) / 2;
+      return handler < Program::template first_handler<type_at<middle, Types>>
+                 ? run_by_type<Types, Begin, middle>(handler, place, first)
+                 : run_by_type<Types, middle, End>(handler, place, first);
     }
   }
 
   template <class Actor>
-  MAILWARP_INLINE u32 run_actor(u32 first) {
-    const residence<Program, Actor> home(at_.home, target_of(at_.space.slots[first]));
+  MAILWARP_INLINE u32 run_actor(const residence<Program, Actor>& home, u32 first) {
     const auto lanes = at_.team.template lanes<lanes_of<Actor>>();
     vitals life;
     if constexpr (has_feature<Actor, life_cycle>) life.now = lanes.once([&] { return home.life(); });
@@ -150,7 +163,7 @@ class runner {
     event_chain chain(at_, lanes, first, has_record ? &home.stored_identity() : nullptr);
     const bool had_own_events = chain.me.soon.first() != nullptr;
     for (ticks now = 0;;) {
-      const bool is_late = deadline_.passed();
+      const bool is_late = has_passed_deadline();
       stashed* replayed = nullptr;
       if constexpr (has_feature<Actor, stash>) replayed = has_record ? pop_replay(home) : nullptr;
       // An actor that has ended refuses its own events now, since its record is about to be reused.
@@ -186,7 +199,7 @@ class runner {
     const bool defers = !(Team::tunes_long_chains && is_plain) && crowded_;
     u32 slot = i;
     do {
-      const bool is_late = deadline_.passed();  // Early, so that the clock's latency hides behind the handler.
+      const bool is_late = has_passed_deadline();  // Early, so that the clock's latency hides behind the handler.
       stashed* const replayed = take_replay(home, life, i);
       const word* const words = replayed != nullptr ? replayed->message() : at_.space.slots + i;
       const u32 next = replayed != nullptr ? i : at_.space.next[i];
@@ -201,25 +214,30 @@ class runner {
     return i;
   }
 
-  /// Fetches each message during the handler before it, since a lane that runs alone waits for every load.
+  /// A lane that runs alone waits for every load. So this fetches each message during the handler before it, and from
+  /// the sorted order, with a count by which the compiler can unroll a short handler.
   template <class Actor>
   MAILWARP_INLINE u32 run_long_chain(Actor& self, const residence<Program, Actor>& home, vitals& life, u32 i) {
+    constexpr u32 most_between_clocks = 128;
+    u32 between_clocks = 2;
+    const u16* const order = at_.space.lists.order;
+    const u32 end = at_.space.labels[i].rank;
+    u32 k = at_.space.lists.spare[i];
     word first = at_.space.slots[i];
-    u32 next = at_.space.next[i];
+    u32 next = order[k + 1];
     do {
-      u32 until_clock = 16;
-      MAILWARP_NO_UNROLL
-      do {
+      for (const u32 pause = lesser(k + between_clocks, end); k < pause && !stopped_; ++k) {
         const word message = first;
         const u32 slot = i;
         i = next;
-        first = at_.space.slots[i % Team::space_type::batch];
-        next = at_.space.next[i % Team::space_type::batch];
+        first = at_.space.slots[i];
+        next = order[k + 2];
         run_message(self, home, life, {message, at_.space.slots + slot}, slot, true);
-      } while ((i != none) & !stopped_ & (--until_clock != 0));
-      stopped_ |= deadline_.passed();
-    } while (i != none && !stopped_);
-    return i;
+      }
+      stopped_ |= has_passed_deadline();
+      between_clocks = lesser(2 * between_clocks, most_between_clocks);
+    } while (k < end && !stopped_);
+    return k < end ? i : none;
   }
 
   template <class Actor, class... Moment>
@@ -252,6 +270,7 @@ class runner {
         life.has_ended = true;
       }
     }
+    cx.finish_sends();
     cx.end_probe(is_mail && mail.is_alive && !is_nursery<Actor>);
     handled_ += lanes.leads() && is_mail && mail.is_alive && !is_nursery<Actor> ? 1 : 0;
     // A chain that goes on after a pause is due, to refuse a stash, must keep spilling too.
@@ -278,10 +297,9 @@ class runner {
 
   const station<Team>& at_;
   u32& handled_;
-  bool crowded_;
+  bool crowded_ = false;
   typename Team::deadline deadline_;
   bool stopped_ = false;
-  bool left_ = false;
 };
 
 }  // namespace mailwarp::detail

@@ -22,6 +22,7 @@ struct station {
   const partition_view& home;
   u32 index;
 
+  /// A barrier must follow.
   MAILWARP_INLINE void enter() const {
     const ledger& books = home.ledgers[index];
     if (books.arrears != 0) {
@@ -32,15 +33,18 @@ struct station {
       team.for_each(max_bins, [&](u32 bin) { space.bin_sizes[bin] = 0; });
       if (team.leads()) {
         space.books = books;
-        space.link_limit = space.front_runs = space.back_runs = space.has_spilled = space.binned = space.host_words = 0;
-        space.received = space.combining_pause = space.combined_before = 0;
+        space.link_limit = space.has_unrun = space.has_spilled = space.binned = space.host_words = 0;
+        space.usual_batch = space.received = space.combining_pause = space.combined_before = 0;
+        space.chains = {};
+        space.running = run_kind::usual;
         space.counts = {};
         space.view = {};
-        space.merges_first = false;
+        space.first_try = grouping::by_lists;
         space.most = home.batch_words;
       }
     }
     team.sync();
+    if (team.leads()) space.host_lane = index % home.host_lanes;
   }
 
   /// The leader has brought `space.books` up to date.
@@ -69,9 +73,22 @@ struct station {
     }
   }
 
+  [[nodiscard]] MAILWARP_INLINE bool is_probed() const { return Team::has_probes && home.probes != nullptr; }
+
   /// True for the leader only.
   [[nodiscard]] MAILWARP_INLINE bool told_to_leave() const {
     return team.leads() && partition_wide(home.counters->leave).load(memory_order_relaxed) == home.launch;
+  }
+
+  // The same in two steps, so that work can go on between them.
+  MAILWARP_INLINE void ask_about_leave() const { start_copy(space.leave, home.counters->leave); }
+  [[nodiscard]] MAILWARP_INLINE bool has_leave() const {
+    finish_copies();
+    return space.leave.tag == home.launch;
+  }
+
+  [[nodiscard]] MAILWARP_INLINE bool are_timers_due() const {
+    return space.books.next_due != never && home.now() >= space.books.next_due;
   }
 
   /// Whether to leave out the next step. Begins after a barrier.
@@ -83,9 +100,9 @@ struct station {
   MAILWARP_INLINE void settle(u32 received, u32 sent, u32 kept) const {
     constexpr i64 loan = 1 << 16;
     i64 credit = space.books.credit + received - sent;
-    if (credit < kept) {
+    if (credit < kept) [[unlikely]] {
       // Storing its result waits for it, so no word published after the next barrier is seen before the loan.
-      space.credit_seen = partition_wide(home.counters->credit).fetch_add(loan, memory_order_relaxed);
+      space.credit_seen = add_partition_wide(home.counters->credit, loan, memory_order_relaxed);
       credit += loan;
     }
     space.books.credit = credit;
@@ -93,7 +110,12 @@ struct station {
   }
 
   MAILWARP_INLINE void return_credit() const {
-    if (!team.leads() || space.books.credit == 0) return;
+    if (team.leads()) give_credit_back();
+  }
+
+  /// For whoever keeps the books.
+  MAILWARP_INLINE void give_credit_back() const {
+    if (space.books.credit == 0) return;
     // Pairs with the warden's acquire: who sees the partition quiet sees all that it sent out.
     partition_wide(home.counters->credit).fetch_sub(static_cast<u64>(space.books.credit), memory_order_release);
     space.books.credit = 0;

@@ -8,11 +8,6 @@
 
 namespace mailwarp::detail {
 
-/// Tolls have neither run nor been timed on a card, so its kernels leave them out.
-inline constexpr bool cards_pay_tolls = false;
-
-MAILWARP_INLINE constexpr bool pays_tolls() { return cards_pay_tolls || !is_on_card(); }
-
 struct toll {
   static constexpr u64 per_nanosecond = 256;
 
@@ -32,7 +27,7 @@ struct toll_view {
   const toll* by_bin;
   toll_account* by_station;
 
-  [[nodiscard]] MAILWARP_INLINE bool is_due() const { return pays_tolls() && by_bin != nullptr; }
+  [[nodiscard]] MAILWARP_INLINE bool is_due() const { return by_bin != nullptr; }
 
   /// For any member of the team.
   MAILWARP_INLINE void charge(u32 station, u32 bin, u32 words) const {

@@ -32,17 +32,18 @@ class worker_base {
 
   /// Ends a round. The leader calls `after_first_run` if it has both received a batch and run it.
   template <class AfterFirstRun>
-  MAILWARP_INLINE bool flush(u32 used, bool is_retry, bool has_run, bool is_left, AfterFirstRun after_first_run) {
+  MAILWARP_INLINE bool flush(u32 used, bool is_retry, bool has_run, AfterFirstRun after_first_run) {
     const bool sent = flusher(at_).flush(used, is_retry, [&] {
       const u32 received = space_.received;
       if (has_run) {
+        const bool is_left = space_.has_unrun != 0;
         owe(arrears::unrun, is_left);
         owe(arrears::spilled, space_.has_spilled != 0);
-        if (!is_left) space_.front_runs = space_.back_runs = 0;
+        if (!is_left) space_.chains = {};
         if (received != 0) after_first_run();
         load_meter(at_).stop();
       }
-      space_.received = space_.has_spilled = 0;
+      space_.received = space_.has_spilled = space_.has_unrun = 0;
       at_.settle(received, used, (space_.books.arrears & (arrears::unrun | arrears::spilled)) != 0 ? 1 : 0);
     });
     if (at_.team.leads()) {

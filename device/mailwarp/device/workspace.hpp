@@ -41,6 +41,12 @@ class window {
   u32 words_ = narrowest;
 };
 
+enum class round_kind : u8 {
+  usual,
+  opens_rack,
+  solo,  ///< Unless there are arrears.
+};
+
 /// What a worker's leader has decided for the next round. The team reads it with one load.
 struct alignas(16) round_plan {
   u64 slots;  ///< Where to receive from, with the lap as in a page's name.
@@ -49,7 +55,7 @@ struct alignas(16) round_plan {
   bool backlog;
   u16 arrears;
   bool combines;
-  bool opens_rack;
+  round_kind kind;
 };
 
 /// Counted during one launch, since shared memory has no quick atomics of 64 bits.
@@ -69,6 +75,21 @@ struct meter_reading {
   bool was_long;
 };
 
+/// Added to an entry of `workspace::runs` for the first run after a sort.
+inline constexpr u32 was_sorted = 0x4000;
+
+/// What a run needs afterwards.
+enum class run_kind : u8 { usual, crowded, solo };
+
+/// At the two ends of `workspace::runs`.
+struct alignas(4) chain_counts {
+  u16 front;
+  u16 back;
+};
+
+/// How a batch is grouped. It is likely to need what the last one did.
+enum class grouping : u8 { by_lists, by_merging, by_sorting };
+
 template <u32 Batch>
 struct workspace {
   static constexpr u32 batch = Batch;
@@ -76,7 +97,7 @@ struct workspace {
   static constexpr u32 buckets = 2048;
 
   struct orderings {
-    u16 rest[2048];
+    u16 spare[2048];
     u16 order[capacity];  ///< The result of a sort.
   };
 
@@ -86,13 +107,14 @@ struct workspace {
   /// A slot is in the outbox while it has a bin.
   label labels[capacity];
 
-  /// Lists of the batch's messages, by a hash of the target. `first` is all `none` between rounds.
-  /// A team's sort may overwrite `first` and `rest`.
+  /// Lists of the batch's messages, by a hash of the target: see chain_lists.hpp. `first` is all `none` between rounds.
+  /// A team's sort may overwrite `first` and `lists.spare`.
   union {
     u32 first[buckets];
     word staged[block_threads];  ///< Spilled words that are being copied.
   };
   union {
+    u32 rest[Batch];
     orderings lists;
     label by_bin[capacity];  ///< The outbox in the order of writing, with slots for ranks.
     u32 sums[2 * block_threads];
@@ -105,15 +127,21 @@ struct workspace {
   u32 bin_sizes[max_bins];  ///< All zero unless the outbox holds mail.
 
   round_plan plan;
-  u32 front_runs;
-  u32 back_runs;
+  word leave;  ///< Its tag is a recent copy of `partition_counters::leave`.
+  u16 gaps[block_threads / warp_lanes];
+  chain_counts chains;
+  u32 has_unrun;
   u32 batch_end;
   u32 posted;  ///< The slots in use, and sends that found none.
   u32 kept;    ///< The slots in use, when `posted` is more than there are.
   u32 has_spilled;
-  bool merges_first;
+  grouping first_try;
+  bool is_mixed;  ///< The batch is for many handlers.
+  run_kind running;
+  u8 solo_pause;  ///< Rounds with mail until the next solo.
   u32 binned;
   u32 host_words;
+  u32 host_lane;
 
   tallies counts;
 
@@ -121,7 +149,9 @@ struct workspace {
   ledger books;
   u64 link_limit;  ///< The last count read from the link's other side.
   u64 credit_seen;
+  u64 own_mail_end;  ///< Of the last that a soloist wrote to its own inbox.
   window view;
+  u32 usual_batch;
   u32 most;  ///< The largest batch whose sends are likely to fit.
   u32 received;
   u32 combining_pause;  ///< Rounds until the outbox is next searched for messages to combine.
@@ -133,7 +163,7 @@ struct workspace {
 
 // Two blocks, each with 1 KiB of the driver's, then fit in 164 KiB. The next size would take a third of an H100's
 // cache.
-static_assert(sizeof(workspace<2048>) + 16 <= 81 * 1024);
+static_assert(sizeof(workspace<2048>) <= 81 * 1024);
 
 /// The largest batch that leaves room for the blocks, and some cache, on a card of this architecture.
 MAILWARP_INLINE constexpr u32 batch_for(u32 compute_capability) { return compute_capability < 80 ? 1024 : 2048; }

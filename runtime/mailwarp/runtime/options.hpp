@@ -30,15 +30,16 @@ enum class transit : u8 { exported, copied, arrived };
 
 /// Knobs with which tests reach rare paths. Zero means the usual value.
 struct test_options {
-  u64 seed = 1;                 ///< Of the shuffled back end.
-  u32 page_words = 0;           ///< A power of two, at least 32.
-  u32 spare_pages = 0;          ///< In the first pool, beyond one per inbox.
-  u32 ring_words = 0;           ///< Of each link; a power of two, at least 64.
-  duration slice{};             ///< The longest that a kernel stays.
-  duration idle_spell{};        ///< How long a kernel stays without work.
-  u32 actors_for_racks = 0;     ///< From this many for each worker, deep backlogs are sorted by id.
-  duration balance_interval{};  ///< Between looks at the workers' loads.
-  double first_speed = 0;       ///< Partition 0 counts as this many times as fast as it is.
+  u64 seed = 1;                   ///< Of the shuffled back end.
+  u32 page_words = 0;             ///< A power of two, at least 32.
+  u32 spare_pages = 0;            ///< In the first pool, beyond one per inbox.
+  std::size_t reserve_bytes = 0;  ///< Each pool takes this at the start, to grow into while a kernel runs.
+  u32 ring_words = 0;             ///< Of each link; a power of two, at least 64.
+  duration slice{};               ///< The longest that a kernel stays.
+  duration idle_spell{};          ///< How long a kernel stays without work.
+  u32 actors_for_racks = 0;       ///< From this many for each worker, deep backlogs are sorted by id.
+  duration balance_interval{};    ///< Between looks at the workers' loads.
+  double first_speed = 0;         ///< Partition 0 counts as this many times as fast as it is.
   bool drop_peer_copies = false;
   /// Called by rank 0's router threads. It delays or stalls a link by returning false, and fails it by throwing.
   std::function<bool(transit)> may_pass = {};

@@ -37,15 +37,20 @@ struct program_features {
   u32 spawnable_types = 0;
   std::optional<clock_options> clock;  ///< Of a simulation.
   bool is_stepped = false;             ///< It is a test system.
-  bool has_probes = false;             ///< In its kernel.
+  bool has_probes = false;             ///< On a card.
+};
+
+struct program_kernels {
+  const void* plain = nullptr;
+  const void* probed = nullptr;  ///< Null without `program_features::has_probes`.
 };
 
 struct program_table {
   std::vector<actor_type> types;
   program_features features;
   std::unique_ptr<host_station> (*make_cpu_worker)(const station<host_team>&) = nullptr;
-  // Both are null unless nvcc compiled the system, so that other programs need not link CUDA.
-  const void* kernel = nullptr;
+  // These are null unless nvcc compiled the system, so that other programs need not link CUDA.
+  program_kernels kernels = {};
   const cuda_entry* cuda = nullptr;
 };
 

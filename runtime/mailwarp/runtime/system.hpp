@@ -46,9 +46,12 @@ template <class Program>
 program_table make_table(const std::optional<clock_options>& clock) {
   program_table result = make_cpu_table<Program>(typename Program::actors{}, clock);
 #ifdef __CUDACC__
-  result.kernel = reinterpret_cast<const void*>(resident_kernel<Program>);
   result.cuda = &cuda_back_end;
-  result.features.has_probes = cards_have_probes;
+  result.kernels.plain = reinterpret_cast<const void*>(resident_kernel<Program, false>);
+#ifndef MAILWARP_NO_PROBES
+  result.kernels.probed = reinterpret_cast<const void*>(resident_kernel<Program, true>);
+  result.features.has_probes = true;
+#endif
 #endif
   return result;
 }

@@ -62,10 +62,10 @@ fabric_berth& berth_of(int card) {
 
 class cuda_device final : public device {
  public:
-  cuda_device(device_traits traits, const void* kernel, const seat& place, const card_share& share,
+  cuda_device(device_traits traits, const program_kernels& kernels, const seat& place, const card_share& share,
               std::size_t spare_bytes)
       : device(std::move(traits)),
-        kernel_(kernel),
+        kernels_(kernels),
         card_(static_cast<int>(place.card)),
         partition_(place.partition),
         sharers_(place.sharers),
@@ -188,7 +188,8 @@ class cuda_device final : public device {
     const on_card scope(card_);
     partition_view argument = view;
     void* arguments[] = {&argument};
-    require(cudaLaunchCooperativeKernel(view.moving.phase == move_phase::none ? kernel_ : mover_kernel(),
+    const void* const workers = view.probes != nullptr ? kernels_.probed : kernels_.plain;
+    require(cudaLaunchCooperativeKernel(view.moving.phase == move_phase::none ? workers : mover_kernel(),
                                         dim3(view.warden() + 1), dim3(block_threads), arguments, traits().space_bytes,
                                         launches_.get()),
             "launch the kernel");
@@ -227,7 +228,7 @@ class cuda_device final : public device {
     require(cudaStreamSynchronize(copies_.get()), "finish a copy");
   }
 
-  const void* kernel_;
+  program_kernels kernels_;
   int card_;
   u32 partition_;
   u32 sharers_;
@@ -250,11 +251,11 @@ std::vector<std::string> list_cards() {
   return ids;
 }
 
-std::unique_ptr<device> open_card(const void* kernel, const options& settings, const seat& place) {
+std::unique_ptr<device> open_card(const program_kernels& kernels, const options& settings, const seat& place) {
   const auto card = static_cast<int>(place.card);
   const u32 spare_sms = settings.spare_sms + (place.has_fabric ? nccl_sms : 0);
   const card_share share = share_card(card, spare_sms);
-  return std::make_unique<cuda_device>(fit_kernels(kernel, card, place.sharers, share.sms), kernel, place, share,
+  return std::make_unique<cuda_device>(fit_kernels(kernels, card, place.sharers, share.sms), kernels, place, share,
                                        settings.spare_bytes);
 }
 

@@ -114,23 +114,23 @@ card_share share_card(int card, u32 spare_sms) {
           }};
 }
 
-device_traits fit_kernels(const void* kernel, int card, u32 sharers, u32 sms) {
+device_traits fit_kernels(const program_kernels& kernels, int card, u32 sharers, u32 sms) {
   constexpr double nominal_kilohertz = 2e6;
   const on_card scope(card);
   const cudaDeviceProp properties = properties_of(card);
   const auto capability = static_cast<u32>(properties.major * 10 + properties.minor);
   device_traits traits{.name = name_of_card(card, properties),
                        .lanes = block_threads,
-                       .batch_words = load_kernel(kernel, capability),
+                       .batch_words = load_kernel(kernels.plain, capability),
                        .slice = std::chrono::milliseconds(25),
-                       .spin = std::chrono::milliseconds(50),
-                       .pays_tolls = cards_pay_tolls};
+                       .spin = std::chrono::milliseconds(50)};
   if (load_kernel(mover_kernel(), capability) != traits.batch_words)
     throw error(errc::unavailable, "mailwarp and the program were compiled for different CMAKE_CUDA_ARCHITECTURES");
   traits.space_bytes =
       traits.batch_words == batch_for(75) ? sizeof(workspace<batch_for(75)>) : sizeof(workspace<batch_for(80)>);
   int per_sm = 2;
-  for (const void* const each : {kernel, mover_kernel()}) {
+  for (const void* const each : {kernels.plain, kernels.probed, mover_kernel()}) {
+    if (each == nullptr) continue;
     need(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(traits.space_bytes)),
          "size shared memory");
     int fitting = 0;

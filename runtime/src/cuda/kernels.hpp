@@ -24,6 +24,6 @@ struct card_share {
 [[nodiscard]] card_share share_card(int card, u32 spare_sms);
 
 /// Loads the kernels now, since a lazy load would wait for resident ones, and sizes them.
-[[nodiscard]] device_traits fit_kernels(const void* kernel, int card, u32 sharers, u32 sms);
+[[nodiscard]] device_traits fit_kernels(const program_kernels& kernels, int card, u32 sharers, u32 sms);
 
 }  // namespace mailwarp::detail

@@ -5,7 +5,8 @@ namespace mailwarp::detail {
 namespace {
 
 __global__ __launch_bounds__(block_threads, 2) void moving_kernel(const __grid_constant__ partition_view home) {
-  take_station<mover<kernel_team>, false>(home);
+  using team = block_team<kernel_batch, false>;
+  take_station<team, mover<team>, false>(home);
 }
 
 }  // namespace

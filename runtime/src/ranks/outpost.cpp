@@ -10,8 +10,8 @@ namespace {
 auto shared_options(auto& all) {
   auto& tests = all.testing;
   return std::tie(all.workers, all.mail_bytes, all.heap_bytes, all.stuck_after, all.spare_sms, all.spare_bytes,
-                  tests.seed, tests.page_words, tests.spare_pages, tests.ring_words, tests.slice, tests.idle_spell,
-                  tests.actors_for_racks, tests.drop_peer_copies);
+                  tests.seed, tests.page_words, tests.spare_pages, tests.reserve_bytes, tests.ring_words, tests.slice,
+                  tests.idle_spell, tests.actors_for_racks, tests.drop_peer_copies);
 }
 
 }  // namespace
