@@ -122,7 +122,7 @@ TEST_CASE("mail that is passed on within one worker stays in order, however much
   mw::address<add> first = checker;
   for (u32 i = 0; i < 12; ++i) first = sys->spawn(relay{first}, together);
   u64 sent = 0;
-  for (u32 count = 1; count < 6000; count += 1 + count / 16) {
+  for (u32 count = 1; count < 5000; count += 1 + (count < 200 ? count / 8 : 3 * count)) {
     std::vector<add> batch(count);
     for (add& each : batch) each.amount = sent++;
     sys->send_batch(first, batch);

@@ -88,7 +88,8 @@ struct core {
     const address_space memory{ram.data(),      mine.base,          4 * ram.size(), mw::read(cx, mine.code).data(),
                                mine.code_start, 4 * mine.code.size, mine.tohost};
     cpu.state = condition::running;
-    run(memory, cx.now(), cx.index(), all.cores);
+    auto* const volatile interpreter = run;
+    interpreter(*this, memory, cx.now(), cx.index(), all.cores);
     for (u32 i = 0; i < leaving_; ++i) {
       const auto [time, to, value] = outbox_[i];
       cx.send_after(time + all.delay(cx.index(), to) - cx.now(),
@@ -136,9 +137,10 @@ struct core {
     cx.send_after(machine(cx).quantum() - cx.now() % machine(cx).quantum(), cx.self(), catch_up{}, before_mail);
   }
 
-  /// Not inlined, so that the loop has the registers to itself. It leaves all sending to the handler.
-  MAILWARP_RARE void run(address_space memory, mw::ticks end, u32 id, u32 cores) {
-    cpu.run(memory, end, [&](u32* x) { return serve(x, memory, id, cores); });
+  /// Called through a pointer, so that the loop has the registers to itself. After a direct call, ptxas may keep the
+  /// handler's values in registers, and the loop's in memory. It leaves all sending to the handler.
+  MAILWARP_RARE static void run(core& self, address_space memory, mw::ticks end, u32 id, u32 cores) {
+    self.cpu.run(memory, end, [&](u32* x) { return self.serve(x, memory, id, cores); });
   }
 
   MAILWARP_INLINE bool serve(u32* x, const address_space& memory, u32 id, u32 cores) {
