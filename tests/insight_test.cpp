@@ -155,6 +155,18 @@ TEST_CASE("a trace joins each send to its handler, for the actors that were chos
   CHECK(record().runs.size() == 2);
 }
 
+TEST_CASE("partitions count a trace's time from one moment, however long each takes to start it") {
+  mw::options options = usual_options();
+  options.partitions = std::max(options.partitions.value_or(2), 2 * mw::cluster::launched().size());
+  const auto sys = make_probed_system(options);
+  const auto sum = sys->spawn(counter{}, {.where = mw::placement::on(sys->partitions() - 1)});
+  const auto passer = sys->spawn(relay{sum}, {.where = mw::placement::on(0)});
+  sys->start_trace({.most_events = 2'000'000});
+  sys->send(passer, add{1});
+  sys->wait_idle();
+  CHECK(trace(*sys).story() == "test::relay > test::counter; test::relay; ");
+}
+
 TEST_CASE("a simulation's trace is cut by ticks") {
   const auto sim = make_probed_simulation({.lookahead = 5}, usual_options());
   sim->start_trace({.from = 20, .until = 50});

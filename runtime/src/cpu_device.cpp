@@ -64,7 +64,7 @@ class cpu_device final : public device {
 
   void follow(cuda_stream /*other*/) override { reject("a system on the CPU cannot follow a CUDA stream"); }
 
-  u64 read_clock() override { return now_ns(); }
+  void store_clock(u64* place) override { *place = now_ns(); }
 
   void launch(const partition_view& view) override { crew_.launch(view); }
   void check() override { crew_.check(); }
@@ -85,12 +85,16 @@ void copy_rows(void* to, const void* from, const rows& shape) {
   }
 }
 
-std::string name_usable_cores() {
+std::string name_machine() {
   std::array<char, 256> host{};
-  cpu_set_t cores{};
   gethostname(host.data(), host.size() - 1);
+  return host.data();
+}
+
+std::string name_usable_cores() {
+  cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  return host.data() + std::string(reinterpret_cast<const char*>(&cores), sizeof cores);
+  return name_machine() + std::string(reinterpret_cast<const char*>(&cores), sizeof cores);
 }
 
 std::unique_ptr<device> open_cpu_device(const program_table& program, backend kind, const options& settings,

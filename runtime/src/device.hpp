@@ -139,8 +139,8 @@ class device : public memory {
   /// Later launches and copies wait for the work that is now in an application's stream.
   virtual void follow(cuda_stream other) = 0;
 
-  /// What `now_ns` gives there. While no kernel runs.
-  [[nodiscard]] virtual u64 read_clock() = 0;
+  /// Stores its `now_ns()` in its own memory, and returns as soon as it has.
+  virtual void store_clock(u64* place) = 0;
 
   virtual void launch(const partition_view& view) = 0;
   /// Throws if the launch has died.
@@ -160,6 +160,7 @@ struct cuda_entry {
   std::unique_ptr<device> (*open)(const program_kernels& kernels, const options& settings, const seat& place);
 };
 
+[[nodiscard]] std::string name_machine();
 /// The same for processes that run on the same cores.
 [[nodiscard]] std::string name_usable_cores();
 [[nodiscard]] std::unique_ptr<device> open_cpu_device(const program_table& program, backend kind,

@@ -130,7 +130,9 @@ void engine::start_trace(const trace_order& wanted) {
     reject("a trace can have at most {} events in each partition", most_events);
   const std::scoped_lock lock(probe_mutex_);
   pause_all(partitions, [&](std::span<standing_orders>) {
-    for (const partition_ref& each : partitions) each.call<&partition::start_trace>(wanted);
+    const shared_moment start = shared_moment::now();
+    for (const partition_ref& each : partitions)
+      each.call<&partition::start_trace>(trace_order{wanted.actors, wanted.window, start.aged()});
   });
   is_tracing_ = true;
 }

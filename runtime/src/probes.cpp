@@ -2,6 +2,24 @@
 
 namespace mailwarp::detail {
 
+shared_moment shared_moment::now() {
+  shared_moment made;
+  made.machine_ = std::hash<std::string>{}(name_machine());
+  made.time_ = now_ns();
+  return made;
+}
+
+shared_moment shared_moment::aged() const {
+  shared_moment older = *this;
+  older.age_ = now_ns() - time_;
+  return older;
+}
+
+u64 shared_moment::here() const {
+  const shared_moment present = now();
+  return present.machine_ == machine_ ? time_ : present.time_ - age_;
+}
+
 void probes::upload() {
   copy_.change_all() = {settings_};
   on_device_ = copy_.upload(device_);
@@ -14,7 +32,22 @@ void probes::start_profile() {
   upload();
 }
 
+/// The host's clock is read a little after the device's, so the largest lead is the truest.
+u64 probes::device_time_at(u64 host_time) const {
+  constexpr u32 attempts = 4;
+  const buffer place = device_.allocate(sizeof(u64));
+  auto* const stored = reinterpret_cast<u64*>(place.get());
+  u64 best = 0;
+  for (u32 i = 0; i < attempts; ++i) {
+    device_.store_clock(stored);
+    const u64 since = now_ns() - host_time;
+    best = std::max(best, read_array(device_, stored, 1)[0] - since);
+  }
+  return best;
+}
+
 void probes::start_trace(const trace_order& wanted) {
+  settings_.origin = device_time_at(wanted.start.here());
   const u32 capacity = wanted.window.most_events;
   trace_ = device_.allocate(capacity * sizeof(trace_record) + sizeof(u32));
   settings_.records = reinterpret_cast<trace_record*>(trace_.get());
@@ -23,7 +56,6 @@ void probes::start_trace(const trace_order& wanted) {
   settings_.traced = wanted.actors;
   settings_.from = wanted.window.from;
   settings_.until = wanted.window.until;
-  settings_.origin = device_.read_clock();
   upload();
 }
 

@@ -7,9 +7,25 @@
 
 namespace mailwarp::detail {
 
+/// A moment on one rank, for others.
+class shared_moment {
+ public:
+  [[nodiscard]] static shared_moment now();
+  /// On the rank that took it, just before it is sent.
+  [[nodiscard]] shared_moment aged() const;
+  /// By this rank's `now_ns`, just after it has arrived. On another machine, it is late by its journey.
+  [[nodiscard]] u64 here() const;
+
+ private:
+  u64 machine_ = 0;
+  u64 time_ = 0;
+  u64 age_ = 0;
+};
+
 struct trace_order {
   id_range actors;
   trace_options window;
+  shared_moment start = {};
 };
 
 struct hot_actor {
@@ -52,6 +68,7 @@ class probes {
 
  private:
   void upload();
+  [[nodiscard]] u64 device_time_at(u64 host_time) const;
 
   device& device_;
   u32 workers_;

@@ -36,7 +36,7 @@ if(MAILWARP_HAS_CUDA)
   add_library(for_sm_75 OBJECT ${for_nvcc})
   target_link_libraries(for_sm_75 PRIVATE mailwarp::mailwarp)
   set_target_properties(for_sm_75 PROPERTIES CUDA_ARCHITECTURES 75-real)
-  target_compile_definitions(for_sm_75 PRIVATE WITH_SIMULATION)
+  target_compile_definitions(for_sm_75 PRIVATE WITH_SIMULATION MAILWARP_NO_PROBES)
   mailwarp_own_target(for_sm_75)
 
   add_mistake(handler_not_marked ${for_nvcc} "calling a __host__ function[^\n]*on")

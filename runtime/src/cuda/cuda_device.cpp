@@ -175,13 +175,10 @@ class cuda_device final : public device {
     std::exchange(berth_, nullptr)->is_taken = false;
   }
 
-  u64 read_clock() override {
-    const buffer time = allocate(sizeof(u64));
+  void store_clock(u64* place) override {
     const on_card scope(card_);
-    void* argument = time.get();
-    void* arguments[] = {static_cast<void*>(&argument)};
+    void* arguments[] = {static_cast<void*>(&place)};
     complete(cudaLaunchKernel(clock_kernel(), dim3(1), dim3(1), arguments, 0, copies_.get()));
-    return read_array(*this, static_cast<const u64*>(argument), 1)[0];
   }
 
   void launch(const partition_view& view) override {
