@@ -45,7 +45,7 @@ function(add_suite backend name)
 endfunction()
 
 # On the CPU, the layouts after the first two leave out what sets its own layout, and the slowest variants of a test.
-set(brief --test-suite-exclude=overload,balance,test*system "--test-case-exclude=*pawn<* true>*")
+set(brief --test-suite-exclude=overload,balance,test*system "--test-case-exclude=*pawn<* true>*,*<32>*,many systems*")
 foreach(backend cpu shuffled)
   add_suite(${backend} 1_partition --partitions=1 --workers=3)
   add_suite(${backend} 2_partitions --partitions=2 --workers=2)

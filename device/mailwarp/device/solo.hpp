@@ -8,6 +8,7 @@
 #include <mailwarp/device/chain_lists.hpp>
 #include <mailwarp/device/flush.hpp>
 #include <mailwarp/device/load_meter.hpp>
+#include <mailwarp/device/program.hpp>
 #include <mailwarp/device/receive.hpp>
 
 namespace mailwarp::detail {
