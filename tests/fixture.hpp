@@ -25,8 +25,9 @@ using namespace std::chrono_literals;
 
 [[nodiscard]] inline bool on_gpu() { return usual_options().backend == mw::backend::cuda; }
 
-/// Checks that `action` throws an `mw::error` with this code, whose text holds each of `parts`.
-void check_error(mw::errc code, std::initializer_list<std::string_view> parts, const std::function<void()>& action);
+/// Checks that `action` throws an `mw::error` with this code, whose text holds each of `parts`. Returns the text.
+std::string check_error(mw::errc code, std::initializer_list<std::string_view> parts,
+                        const std::function<void()>& action);
 
 /// Requires that it comes true within half a minute.
 void wait_until(const std::function<bool()>& condition);

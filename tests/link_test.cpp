@@ -48,6 +48,24 @@ TEST_CASE("a link that is slow or stalls holds its senders' mail, and loses none
   CHECK((sys->read(checker).seen == 3 * count && sys->read(checker).wrong == 0));
 }
 
+TEST_CASE("a pause names the bulk of the mail, and not what is first in line") {
+  flaky_transport link;
+  mw::options options = link.carrying(tiny_options());
+  options.testing.page_words = 256;
+  options.mail_bytes = 1 << 17;
+  const auto sys = make_system(options);
+  const auto few = sys->spawn(counter{}, {.where = mw::placement::on(1)});
+  const auto many = sys->spawn(sequence_checker{}, {.where = mw::placement::on(1)});
+  const auto flood = sys->spawn(flooder{}, {.where = mw::placement::on(0)});
+  link.now = flaky_transport::mood::stalled;
+  sys->send(flood, burst{few, 0, 900, 0});
+  const std::string text = check_error(mw::errc::limit, {"has paused"}, [&] {
+    for (u32 turn = 0; turn < 100; ++turn) sys->send(flood, burst{many, 0, 100, 0});
+    sys->wait_idle();
+  });
+  CHECK_MESSAGE(text.find("test::sequence_checker") < text.find("test::counter"), text);
+}
+
 TEST_CASE("a link that fails ends the system with its cause") {
   flaky_transport link;
   const auto sys = make_system(link.carrying(usual_options()));

@@ -60,15 +60,18 @@ mw::options watchful_options(u32 partitions, u32 workers) {
   return options;
 }
 
-void check_error(mw::errc code, std::initializer_list<std::string_view> parts, const std::function<void()>& action) {
+std::string check_error(mw::errc code, std::initializer_list<std::string_view> parts,
+                        const std::function<void()>& action) {
   try {
     action();
     FAIL_CHECK("nothing was thrown");
+    return {};
   } catch (const mw::error& thrown) {
-    const std::string text = thrown.what();
+    std::string text = thrown.what();
     INFO(text);
     CHECK(thrown.code() == code);
     for (const std::string_view part : parts) CHECK_MESSAGE(text.find(part) != std::string::npos, std::string(part));
+    return text;
   }
 }
 

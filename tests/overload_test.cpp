@@ -190,6 +190,26 @@ TEST_CASE("pending events that outgrow their limit pause a simulation by name") 
   CHECK((sim->run() && pauses == 1 && sim->read(one).seen == 50 * 201));
 }
 
+TEST_CASE("a simulation's pause names the bulk of the events, on whichever worker they wait") {
+  mw::options options = tiny_options();
+  options.partitions = 1;
+  options.workers = 2;
+  options.mail_bytes = 1 << 18;
+  const auto sim = make_simulation({}, options);
+  const auto hoarder = sim->spawn(clerk{}, {.where = mw::placement::on(0, 0)});
+  const auto latecomer = sim->spawn(clerk{}, {.where = mw::placement::on(0, 1)});
+  sim->send_batch_at(5000, hoarder, std::vector<add>(4000));
+  sim->run_until(1);
+  const std::string text = check_error(errc::limit, {"pending events"}, [&] {
+    for (u32 step = 1; step < 50; ++step) {
+      sim->send_batch_at(5000, latecomer, std::vector<flurry>(100));
+      sim->send(latecomer, countdown{1, 0});
+      sim->run_until(step + 1);
+    }
+  });
+  CHECK_MESSAGE(text.find("test::add") < text.find("test::flurry"), text);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

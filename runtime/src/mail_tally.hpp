@@ -1,28 +1,18 @@
-// Says whom a sample of mail is for.
+// Says whom queued mail is for.
 #pragma once
 
-#include <mailwarp/device/envelope.hpp>
-#include <span>
-
 #include "catalog.hpp"
+#include "page_reader.hpp"
 
 namespace mailwarp::detail {
 
-class mail_tally {
- public:
-  /// Whole messages, which stand for a queue of `queued_words`.
-  void add(std::span<const word> sample, u64 queued_words);
-  /// "75% for actor counter[7] (id 65543), message add; 20% for ...", or nothing.
-  [[nodiscard]] std::string describe(const catalog& names) const;
-
- private:
-  struct share {
-    double words = 0;
-    std::map<u32, double> by_id;
-  };
-
-  std::map<u32, share> by_handler_;
-  double words_ = 0;
+struct mail_queue {
+  u64 words;  ///< About how many it holds.
+  std::function<void(const page_use&)> read;
 };
+
+/// "75% for actor counter[7] (id 65543), message add; 20% for ...", or nothing. Reads up to about 32 MiB, from the
+/// queues' fronts and in proportion to their lengths.
+[[nodiscard]] std::string tally_mail(std::span<const mail_queue> queues, const catalog& names);
 
 }  // namespace mailwarp::detail

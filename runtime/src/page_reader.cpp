@@ -5,7 +5,7 @@
 
 namespace mailwarp::detail {
 
-void read_mail(memory& home, cursor front, u32 page_words, const std::function<bool(std::span<const word>)>& use) {
+void read_mail(memory& home, cursor front, u32 page_words, const page_use& use) {
   std::vector<word> copy(page_words);
   for (host_team team;;) {
     const u32 count = page_words - front.slot;
@@ -14,6 +14,11 @@ void read_mail(memory& home, cursor front, u32 page_words, const std::function<b
     if ((got.words != 0 && !use({copy.data(), got.words})) || !got.page_ended) return;
     front = {page_after(copy[got.words]), 0};
   }
+}
+
+void read_pile(memory& home, sheet top, u32 page_words, const page_use& use) {
+  while (top.page != no_page && use(read_array(home, words_at(top.page), top.words)))
+    top = read_array(home, reinterpret_cast<const sheet*>(words_at(top.page) + page_words - 1), 1)[0];
 }
 
 }  // namespace mailwarp::detail

@@ -1,6 +1,5 @@
 // A partition's backlogs: the tolls for them, and the pause at a limit.
 #include <mailwarp/device/heap.hpp>
-#include <ranges>
 
 #include "mail_tally.hpp"
 #include "page_reader.hpp"
@@ -149,30 +148,31 @@ std::string partition::describe_heap(std::size_t bytes) const {
 }
 
 std::string partition::describe_mail() const {
-  constexpr std::size_t most_sampled = 8;
   const std::vector<ledger> ledgers = read_ledgers();
-  const std::vector<queue_state> queues = read_queues(ledgers);
-  std::multimap<u64, cursor, std::greater<>> fronts;
-  for (u32 bin = 0; bin < queues.size(); ++bin) {
+  std::vector<mail_queue> queues;
+  const auto add_inbox = [&](u64 words, cursor front) {
+    queues.push_back(
+        {words, [=, this](const page_use& use) { read_mail(device_, front, view_.pool.page_words, use); }});
+  };
+  for (u32 bin = 0; const queue_state& queue : read_queues(ledgers)) {
     const ledger& reader = ledgers[view_.reader_of(bin)];
-    fronts.emplace(queues[bin].backlog, reader.mail);
-    if ((reader.arrears & arrears::spilled) != 0) fronts.emplace(view_.pool.page_words, reader.spill);
+    const bool is_in_rack = reader.source != 0;
+    add_inbox(queue.backlog, is_in_rack ? read_array(device_, view_.racks.places_of(bin), 1)[0] : reader.mail);
+    // Nobody counts the words of a rack or a spill.
+    if (is_in_rack) add_inbox(view_.pool.page_words, reader.mail);
+    if ((reader.arrears & arrears::spilled) != 0) add_inbox(view_.pool.page_words, reader.spill);
+    ++bin;
   }
-  mail_tally tally;
-  for (const auto& [backlog, front] : fronts | std::views::take(most_sampled)) {
-    read_mail(device_, front, view_.pool.page_words, [&, queued = backlog](std::span<const word> words) {
-      tally.add(words, queued);
-      return false;
-    });
+  if (std::ranges::any_of(ledgers, [](const ledger& books) { return (books.arrears & arrears::unfiled) != 0; })) {
+    for (const calendar& events : read_array(device_, view_.clock.calendars, view_.workers)) {
+      for (const pile& each : events.dated) {
+        queues.push_back({each.words, [top = each.top, this](const page_use& use) {
+                            read_pile(device_, top, view_.clock.pages.page_words, use);
+                          }});
+      }
+    }
   }
-  const auto has_no_sheet = [](const ledger& books) { return (books.arrears & arrears::unfiled) != 0; };
-  if (const auto stuck = std::ranges::find_if(ledgers, has_no_sheet); stuck != ledgers.end()) {
-    const pile largest = std::ranges::max(
-        read_array(device_, view_.clock.calendars + (stuck - ledgers.begin()), 1)[0].dated, {}, &pile::words);
-    if (largest.words != 0)
-      tally.add(read_array(device_, words_at(largest.top.page), largest.top.words), largest.words);
-  }
-  const std::string shares = tally.describe(names_);
+  const std::string shares = tally_mail(queues, names_);
   return shares.empty() ? "" : "; the mail is " + shares;
 }
 

@@ -136,6 +136,7 @@ struct rack_view {
   [[nodiscard]] MAILWARP_INLINE inbox& rack(u32 worker, u32 number) const {
     return inboxes[worker * rack_count + number];
   }
+  [[nodiscard]] MAILWARP_INLINE cursor* places_of(u32 worker) const { return places + worker * (rack_count + 1); }
 };
 
 struct slab;

@@ -55,7 +55,7 @@ class racks {
 
   /// From the inbox to the first rack, from one rack to the next, or from the last to the inbox.
   MAILWARP_INLINE void next_source() const {
-    cursor* const places = at_.home.racks.places + at_.index * (rack_count + 1);
+    cursor* const places = at_.home.racks.places_of(at_.index);
     places[books_.source] = books_.mail;
     books_.source = (books_.source + 1) % (rack_count + 1);
     books_.mail = places[books_.source];
