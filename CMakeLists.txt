@@ -7,7 +7,7 @@ set(MAILWARP_NCCL AUTO CACHE STRING "Link the cards of different ranks by NCCL: 
 set(MAILWARP_SANITIZE "" CACHE STRING "Sanitizers for host code, as for -fsanitize=")
 option(MAILWARP_CHECKED "Check the indices into actors' memory and shared data" OFF)
 option(MAILWARP_WERROR "Treat warnings in mailwarp's own targets as errors" OFF)
-option(MAILWARP_UNITY "Compile the library's files in batches" ON)
+option(MAILWARP_UNITY "Compile mailwarp's own files in batches" ON)
 option(MAILWARP_SAMPLES "Build the mailwarp command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(MAILWARP_INSTALL "Have rules to install and pack mailwarp" ${PROJECT_IS_TOP_LEVEL})
 option(MAILWARP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

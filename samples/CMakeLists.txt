@@ -12,15 +12,16 @@ target_include_directories(mailwarp_sample_files PUBLIC .)
 target_link_libraries(mailwarp_sample_files PUBLIC mailwarp::mailwarp PRIVATE fmt::fmt)
 mailwarp_own_target(mailwarp_sample_files)
 
-add_executable(mailwarp_command
+add_executable(mailwarp_command command/main.cpp manycore/picture.cpp)
+mailwarp_batched_sources(mailwarp_command bench
   bench/bench.cpp
   bench/checkpoint_row.cpp
   bench/model_rows.cpp
   bench/request_rows.cpp
   bench/simulation_rows.cpp
-  bench/token_rows.cpp
+  bench/token_rows.cpp)
+mailwarp_batched_sources(mailwarp_command command
   command/interrupt.cpp
-  command/main.cpp
   command/observer.cpp
   command/output.cpp
   command/page.cpp
@@ -28,7 +29,6 @@ add_executable(mailwarp_command
   graph/graph.cpp
   manycore/devices.cpp
   manycore/manycore.cpp
-  manycore/picture.cpp
   manycore/verdict.cpp)
 mailwarp_system_sources(mailwarp_command
   bench/crowd.cpp

@@ -1,26 +1,27 @@
 find_package(doctest CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
 
-add_executable(tests
-  balance_test.cpp
-  checkpoint_test.cpp
+add_executable(tests main.cpp)
+mailwarp_batched_sources(tests model
   crowd_test.cpp
   determinism_test.cpp
-  error_test.cpp
   host_test.cpp
-  insight_test.cpp
   life_test.cpp
-  link_test.cpp
-  main.cpp
   messaging_test.cpp
-  migration_test.cpp
-  overload_test.cpp
   random_test.cpp
-  scheduler_test.cpp
   simulation_test.cpp
   steps_test.cpp
-  test_system_test.cpp
   timer_test.cpp)
+mailwarp_batched_sources(tests operation
+  balance_test.cpp
+  checkpoint_test.cpp
+  error_test.cpp
+  insight_test.cpp
+  link_test.cpp
+  migration_test.cpp
+  overload_test.cpp
+  scheduler_test.cpp
+  test_system_test.cpp)
 mailwarp_system_sources(tests feature_systems.cpp probed_systems.cpp simulations.cpp systems.cpp)
 set_source_files_properties(feature_systems.cpp simulations.cpp systems.cpp PROPERTIES COMPILE_DEFINITIONS MAILWARP_NO_PROBES)
 target_include_directories(tests PRIVATE .)

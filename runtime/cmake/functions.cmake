@@ -12,6 +12,14 @@ macro(mailwarp_system_sources target)
   endif()
 endmacro()
 
+# mailwarp_batched_sources(TARGET GROUP FILE...)
+# Adds files that share most of their headers, and compiles them as one, which takes half the time.
+function(mailwarp_batched_sources target group)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${MAILWARP_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # The warnings of mailwarp's own targets.
 function(mailwarp_own_target target)
   target_compile_options(${target} PRIVATE
