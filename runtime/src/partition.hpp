@@ -8,6 +8,7 @@
 #include "catalog.hpp"
 #include "clockwork.hpp"
 #include "host_link.hpp"
+#include "mail_tally.hpp"
 #include "probes.hpp"
 #include "ranks/procedure.hpp"
 #include "tollhouse.hpp"
@@ -162,7 +163,8 @@ class partition {
   void set_jam(jam kind, const std::string& cause);
   [[nodiscard]] std::string describe_limit(const page_supply& full) const;
   [[nodiscard]] std::string describe_heap(std::size_t bytes) const;
-  [[nodiscard]] std::string describe_mail() const;
+  [[nodiscard]] std::vector<mail_queue> queued_mail() const;
+  [[nodiscard]] std::vector<mail_queue> pending_events() const;
 
   void lay_inboxes(std::vector<ledger> ledgers);
   void open_racks();

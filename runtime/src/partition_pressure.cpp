@@ -1,14 +1,20 @@
 // A partition's backlogs: the tolls for them, and the pause at a limit.
 #include <mailwarp/device/heap.hpp>
 
-#include "mail_tally.hpp"
-#include "page_reader.hpp"
 #include "partition.hpp"
 #include "text.hpp"
 
 namespace mailwarp::detail {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+std::string_view subject_for(bool is_heap, bool is_events) {
+  return is_heap ? "the heap has" : is_events ? "pending events have" : "queued mail has";
+}
+
+}  // namespace
 
 std::vector<queue_state> partition::read_queues(std::span<const ledger> ledgers) const {
   const u64 page_words = view_.pool.page_words;
@@ -120,15 +126,14 @@ port_backlog partition::backlog_of_ports() const { return ports_ ? ports_() : po
 
 std::string partition::describe_limit(const page_supply& full) const {
   const bool is_heap = heap_ && &full == &*heap_;
-  return fmt::format("{} reached {} ({})",
-                     is_heap            ? "the heap has"
-                     : &full == &pages_ ? "queued mail has"
-                                        : "pending events have",
+  const bool is_events = !is_heap && &full != &pages_;
+  const std::string shares = tally_mail(is_events ? pending_events() : queued_mail(), names_);
+  return fmt::format("{} reached {} ({})", subject_for(is_heap, is_events),
                      size_text(static_cast<double>(full.limit_bytes())),
                      full.was_refused() ? "no more memory could be allocated"
                      : is_heap          ? "options::heap_bytes"
                                         : "options::mail_bytes") +
-         (is_heap ? describe_heap(full.limit_bytes()) : "") + describe_mail();
+         (is_heap ? describe_heap(full.limit_bytes()) : "") + (shares.empty() ? "" : "; the mail is " + shares);
 }
 
 std::string partition::describe_heap(std::size_t bytes) const {
@@ -147,7 +152,7 @@ std::string partition::describe_heap(std::size_t bytes) const {
                                    : ", mostly with actors of type " + name_of(names_.spawnable(kind).type);
 }
 
-std::string partition::describe_mail() const {
+std::vector<mail_queue> partition::queued_mail() const {
   const std::vector<ledger> ledgers = read_ledgers();
   std::vector<mail_queue> queues;
   const auto add_inbox = [&](u64 words, cursor front) {
@@ -163,17 +168,22 @@ std::string partition::describe_mail() const {
     if ((reader.arrears & arrears::spilled) != 0) add_inbox(view_.pool.page_words, reader.spill);
     ++bin;
   }
-  if (std::ranges::any_of(ledgers, [](const ledger& books) { return (books.arrears & arrears::unfiled) != 0; })) {
-    for (const calendar& events : read_array(device_, view_.clock.calendars, view_.workers)) {
-      for (const pile& each : events.dated) {
-        queues.push_back({each.words, [top = each.top, this](const page_use& use) {
-                            read_pile(device_, top, view_.clock.pages.page_words, use);
-                          }});
-      }
-    }
+  return queues;
+}
+
+std::vector<mail_queue> partition::pending_events() const {
+  const u32 page_words = view_.clock.pages.page_words;
+  std::vector<mail_queue> queues;
+  const auto add_pile = [&](const pile& each) {
+    if (each.top.page != no_page)
+      queues.push_back({each.words, [=, this](const page_use& use) { read_pile(device_, each.top, page_words, use); }});
+  };
+  for (const calendar& events : read_array(device_, view_.clock.calendars, view_.workers)) {
+    std::ranges::for_each(events.dated, add_pile);
+    std::ranges::for_each(events.stack, add_pile);
+    add_pile({events.between_launches.hand, page_words});
   }
-  const std::string shares = tally_mail(queues, names_);
-  return shares.empty() ? "" : "; the mail is " + shares;
+  return queues;
 }
 
 /// For a handler that has been refused a page for good.
@@ -188,12 +198,8 @@ error partition::limit_error(u64 shortage) const {
                     is_heap     ? "the spawns, timers or stash of"
                     : is_events ? "events for"
                                 : "the sends of",
-                    who,
-                    is_heap     ? "the heap has"
-                    : is_events ? "pending events have"
-                                : "queued mail has",
-                    size_text(static_cast<double>(supply.bytes())), is_heap ? "heap_bytes" : "mail_bytes",
-                    supply.can_grow() ? ", and could not grow in time" : "");
+                    who, subject_for(is_heap, is_events), size_text(static_cast<double>(supply.bytes())),
+                    is_heap ? "heap_bytes" : "mail_bytes", supply.can_grow() ? ", and could not grow in time" : "");
 }
 
 }  // namespace mailwarp::detail
