@@ -239,6 +239,19 @@ TEST_CASE("a wall-clock limit also stops a window that does not end, and no kern
   CHECK(sim->read(one).seen > seen);
 }
 
+TEST_CASE("short steps all end, however soon each launch does and however late a worker comes to it") {
+  constexpr u32 steps = 300;
+  mw::options options = usual_options();
+  options.partitions = mw::cluster::launched().size();
+  options.workers = 12;
+  options.testing.slice = 1us;
+  const auto sim = make_simulation({}, options);
+  const auto one = sim->spawn(clerk{});
+  sim->send(one, countdown{steps, 1});
+  for (u32 step = 1; step <= steps; ++step) REQUIRE(sim->run_until(step));
+  CHECK(sim->read(one).seen == steps);
+}
+
 TEST_CASE("state and memory are copied, and reduced in one fixed tree, under any placement") {
   constexpr u32 count = 1001;
   std::vector<clerk> states(count);

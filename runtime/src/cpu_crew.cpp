@@ -123,8 +123,9 @@ void sort_indices(const u32* keys, u32 count, u16* order) {
 
 void cpu_crew::launch(const partition_view& view) {
   const std::scoped_lock lock(mutex_);
-  view_ = view;
   const u32 threads = shuffle_seed_ ? 1 : view.workers;
+  launches_.resize(threads);
+  for (std::queue<partition_view>& own : launches_) own.push(view);
   while (threads_.size() < threads)
     threads_.emplace_back(&cpu_crew::work, this, static_cast<u32>(threads_.size()), threads);
   changed_.notify_all();
@@ -146,27 +147,30 @@ bool cpu_crew::retire() noexcept {
   return all_finished;
 }
 
+std::optional<partition_view> cpu_crew::next_launch(u32 thread) {
+  std::unique_lock lock(mutex_);
+  std::queue<partition_view>& own = launches_[thread];
+  changed_.wait(lock, [&] { return quit_ || !own.empty(); });
+  if (quit_) return std::nullopt;
+  const partition_view view = own.front();
+  own.pop();
+  return view;
+}
+
 void cpu_crew::work(u32 thread, u32 threads) {
   runs_handlers = true;
   std::optional<std::string> exception;
-  std::unique_lock lock(mutex_);
-  partition_view view = view_;
-  lock.unlock();
   try {
+    std::optional<partition_view> view = next_launch(thread);
     shift mine(make_worker_, shuffle_seed_);
-    for (u32 index = thread; index < view.warden(); index += threads) mine.add_station(index);
-    while (!quit_) {
-      serve(mine, view, thread + 1 == threads, quit_);
-      const std::scoped_lock relock(lock);
-      changed_.wait(lock, [&] { return quit_ || view_.launch != view.launch; });
-      view = view_;
-    }
+    for (u32 index = thread; view && index < view->warden(); index += threads) mine.add_station(index);
+    for (; view; view = next_launch(thread)) serve(mine, *view, thread + 1 == threads, quit_);
   } catch (const std::exception& thrown) {
     exception = thrown.what();
   } catch (...) {
     exception = "it is not a std::exception";
   }
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
   if (exception) exception_ = exception;
   ++finished_threads_;
   changed_.notify_all();

@@ -7,6 +7,7 @@
 #include <mailwarp/device/host_station.hpp>
 #include <mutex>
 #include <optional>
+#include <queue>
 #include <thread>
 #include <vector>
 
@@ -21,6 +22,7 @@ class cpu_crew {
   cpu_crew(worker_factory make_worker, std::optional<u64> shuffle_seed)
       : make_worker_(make_worker), shuffle_seed_(shuffle_seed) {}
 
+  /// Every thread serves every launch, in turn: the warden waits for them all.
   void launch(const partition_view& view);
   /// Throws if a handler has thrown.
   void check();
@@ -29,6 +31,8 @@ class cpu_crew {
 
  private:
   void work(u32 thread, u32 threads);
+  /// Waits for it, unless the crew retires.
+  [[nodiscard]] std::optional<partition_view> next_launch(u32 thread);
 
   worker_factory make_worker_;
   std::optional<u64> shuffle_seed_;
@@ -37,7 +41,7 @@ class cpu_crew {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  partition_view view_{};
+  std::vector<std::queue<partition_view>> launches_;  // By thread: those that it has yet to begin.
   std::size_t finished_threads_ = 0;
   std::optional<std::string> exception_;
 };

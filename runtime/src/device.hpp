@@ -142,6 +142,7 @@ class device : public memory {
   /// Stores its `now_ns()` in its own memory, and returns as soon as it has.
   virtual void store_clock(u64* place) = 0;
 
+  /// It runs after any launch that has yet to end.
   virtual void launch(const partition_view& view) = 0;
   /// Throws if the launch has died.
   virtual void check() = 0;
