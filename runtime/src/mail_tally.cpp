@@ -1,8 +1,8 @@
 #include "mail_tally.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
-#include <unordered_map>
 #include <utility>
 
 #include "text.hpp"
@@ -10,45 +10,49 @@
 namespace mailwarp::detail {
 namespace {
 
-class mail_tally {
- public:
-  /// Whole messages, which stand for `queued_words`.
-  void add(std::span<const word> sample, u64 queued_words) {
-    const double weight = std::max(static_cast<double>(queued_words) / static_cast<double>(sample.size()), 1.0);
-    for_each_message(sample, [&](std::span<const word> message) {
-      const handle to = receiver_in(message[0]);
-      if (to.handler() == 0) return;
-      const double words = weight * static_cast<double>(message.size());
-      share& own = by_handler_[to.handler()];
-      own.words += words;
-      own.by_id[to.id] += words;
-      words_ += words;
-    });
+/// The mail for one handler. Its receivers hold a vote, which one that has most of the mail is sure to win.
+struct share {
+  double words = 0;
+  u32 leader = 0;
+  double lead = 0;
+  bool has_others = false;
+
+  void add(const share& more, double weight = 1) {
+    const double votes = more.lead * weight;
+    has_others |= more.has_others || (words != 0 && more.leader != leader);
+    words += more.words * weight;
+    lead += more.leader == leader ? votes : -votes;
+    if (lead < 0) leader = more.leader;
+    lead = std::abs(lead);
   }
-
-  [[nodiscard]] std::string describe(const catalog& names) const {
-    constexpr std::size_t most_named = 3;
-    std::multimap<double, u32, std::greater<>> ranking;
-    for (const auto& [handler, each] : by_handler_) ranking.emplace(each.words, handler);
-    std::string text;
-    for (const auto& [words, handler] : ranking | std::views::take(most_named)) {
-      const auto& by_id = by_handler_.at(handler).by_id;
-      const u32 id = std::ranges::max_element(by_id, {}, [](const auto& each) { return each.second; })->first;
-      text += fmt::format("{}{:.0f}% for {}{}", text.empty() ? "" : "; ", 100 * words / words_,
-                          names.describe(culprit({id, handler})), by_id.size() > 1 ? ", and others like it" : "");
-    }
-    return text;
-  }
-
- private:
-  struct share {
-    double words = 0;
-    std::unordered_map<u32, double> by_id;
-  };
-
-  std::map<u32, share> by_handler_;
-  double words_ = 0;
 };
+
+using shares = std::map<u32, share>;  // By handler.
+
+void count_page(shares& into, std::span<const word> page) {
+  for_each_message(page, [&](std::span<const word> message) {
+    const handle to = receiver_in(message[0]);
+    const auto words = static_cast<double>(message.size());
+    if (to.handler() != 0) into[to.handler()].add({words, to.id, words});
+  });
+}
+
+std::string describe_shares(const shares& all, const catalog& names) {
+  constexpr std::size_t most_named = 3;
+  std::multimap<double, u32, std::greater<>> ranking;
+  double all_words = 0;
+  for (const auto& [handler, each] : all) {
+    ranking.emplace(each.words, handler);
+    all_words += each.words;
+  }
+  std::string text;
+  for (const auto& [words, handler] : ranking | std::views::take(most_named)) {
+    const share& own = all.at(handler);
+    text += fmt::format("{}{:.0f}% for {}{}", text.empty() ? "" : "; ", 100 * words / all_words,
+                        names.describe(culprit({own.leader, handler})), own.has_others ? ", and others like it" : "");
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -56,7 +60,7 @@ std::string tally_mail(std::span<const mail_queue> queues, const catalog& names)
   constexpr double words_to_read = (32 << 20) / sizeof(word);
   double all_words = 0;
   for (const mail_queue& each : queues) all_words += static_cast<double>(each.words);
-  mail_tally tally;
+  shares all;
   double allowance = 0;
   u64 unsampled = 0;  // A queue whose allowance the one before it has spent is counted with the next.
   for (const mail_queue& each : queues) {
@@ -64,15 +68,19 @@ std::string tally_mail(std::span<const mail_queue> queues, const catalog& names)
     allowance += words_to_read * static_cast<double>(each.words) / all_words;
     unsampled += each.words;
     if (allowance <= 0) continue;
-    std::vector<word> sample;
+    shares sample;
+    double words_read = 0;
     each.read([&](std::span<const word> page) {
-      sample.insert(sample.end(), page.begin(), page.end());
-      allowance -= static_cast<double>(page.size());
-      return allowance > 0;
+      count_page(sample, page);
+      words_read += static_cast<double>(page.size());
+      return words_read < allowance;
     });
-    if (!sample.empty()) tally.add(sample, std::exchange(unsampled, 0));
+    if (words_read == 0) continue;
+    allowance -= words_read;
+    const double weight = std::max(static_cast<double>(std::exchange(unsampled, 0)) / words_read, 1.0);
+    for (const auto& [handler, part] : sample) all[handler].add(part, weight);
   }
-  return tally.describe(names);
+  return describe_shares(all, names);
 }
 
 }  // namespace mailwarp::detail

@@ -178,7 +178,8 @@ std::vector<mail_queue> partition::pending_events() const {
     if (each.top.page != no_page)
       queues.push_back({each.words, [=, this](const page_use& use) { read_pile(device_, each.top, page_words, use); }});
   };
-  for (const calendar& events : read_array(device_, view_.clock.calendars, view_.workers)) {
+  for (u32 worker = 0; worker < view_.workers; ++worker) {
+    const calendar events = read_array(device_, view_.clock.calendars + worker, 1)[0];
     std::ranges::for_each(events.dated, add_pile);
     std::ranges::for_each(events.stack, add_pile);
     add_pile({events.between_launches.hand, page_words});
