@@ -1,3 +1,4 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
@@ -9,7 +10,7 @@ mailwarp_own_target(hello)
 
 add_library(mailwarp_sample_files STATIC files.cpp graph/lines.cpp graph/network.cpp graph/reader.cpp manycore/elf.cpp)
 target_include_directories(mailwarp_sample_files PUBLIC .)
-target_link_libraries(mailwarp_sample_files PUBLIC mailwarp::mailwarp PRIVATE fmt::fmt)
+target_link_libraries(mailwarp_sample_files PUBLIC mailwarp::mailwarp PRIVATE Boost::headers fmt::fmt)
 mailwarp_own_target(mailwarp_sample_files)
 
 add_executable(mailwarp_command command/main.cpp manycore/picture.cpp)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <numeric>
 #include <sstream>
-#include <unordered_map>
 
 #include "files.hpp"
 #include "graph/lines.hpp"
@@ -129,16 +129,26 @@ struct columns {
   }
 };
 
-/// Numbers the vertices in the order of their ids.
-void renumber(graph_file& graph) {
-  std::vector<u32> order(graph.ids.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](u32 vertex) { return graph.ids[vertex]; });
-  std::vector<u32> numbers(order.size());
-  for (u32 rank = 0; rank < order.size(); ++rank) numbers[order[rank]] = rank;
-  for (edge& each : graph.list.edges) each = {numbers[each.from], numbers[each.to]};
-  std::ranges::sort(graph.ids);
-  graph.list.vertices = static_cast<u32>(order.size());
+/// An edge's start, at an even `place`, or its end.
+struct mention {
+  u64 id;
+  u64 place;
+};
+
+/// Numbers the vertices in the order of their ids, and makes the edges. A radix sort is several times as fast as a
+/// hash table that outgrows the cache.
+void number_vertices(const lines& in, std::vector<mention> mentions, graph_file& graph) {
+  boost::sort::spreadsort::integer_sort(
+      mentions.begin(), mentions.end(), [](const mention& each, unsigned shift) { return each.id >> shift; },
+      [](const mention& a, const mention& b) { return a.id < b.id; });
+  graph.list.edges.resize(mentions.size() / 2);
+  for (const auto [id, place] : mentions) {
+    if (graph.ids.empty() || graph.ids.back() != id) graph.ids.push_back(id);
+    edge& own = graph.list.edges[place / 2];
+    (place % 2 == 0 ? own.from : own.to) = static_cast<u32>(graph.ids.size() - 1);
+  }
+  if (graph.ids.size() > max_vertices) in.fail(fmt::format("there are more than {} vertices", max_vertices));
+  graph.list.vertices = static_cast<u32>(graph.ids.size());
 }
 
 /// At its first line. Lines without a number that come before the first edge are titles or the header.
@@ -152,26 +162,20 @@ graph_file parse_edge_list(lines& in, bool wants_lengths) {
     if (!in.next()) in.fail("the file has no edges; vertex ids must be whole numbers");
   }
   graph_file graph;
-  std::unordered_map<u64, u32> numbers;
-  const auto vertex = [&](std::size_t field) {
-    const auto [entry, is_new] =
-        numbers.try_emplace(in.whole_number(field, "vertex"), static_cast<u32>(numbers.size()));
-    if (is_new) graph.ids.push_back(entry->first);
-    if (graph.ids.size() > max_vertices) in.fail(fmt::format("there are more than {} vertices", max_vertices));
-    return entry->second;
-  };
+  std::vector<mention> mentions;
   const std::size_t width = in.fields().size();
   const bool has_weights = at.names_weight || at.weight < width;
   if (wants_lengths && !has_weights && width > 2)
     in.fail("it is not clear which column is the weight; name it 'weight' in the header");
   do {
-    graph.list.edges.push_back({vertex(at.from), vertex(at.to)});
+    for (const std::size_t field : {at.from, at.to})
+      mentions.push_back({in.whole_number(field, "vertex"), mentions.size()});
     if (wants_lengths) graph.list.weights.push_back(has_weights ? in.weight(at.weight, true) : 1);
     // Further columns are free text or may be empty, but two edges that ran together must not pass.
     if (width <= 3 && in.fields().size() != width)
       in.fail(fmt::format("there are {} fields, and {} in the first edge's line", in.fields().size(), width));
   } while (in.next());
-  renumber(graph);
+  number_vertices(in, std::move(mentions), graph);
   return graph;
 }
 
