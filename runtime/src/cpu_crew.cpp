@@ -18,8 +18,8 @@ thread_local bool runs_handlers = false;
 /// One thread's stations.
 class shift : shuffler {
  public:
-  shift(cpu_crew::worker_factory make_worker, std::optional<u64> seed)
-      : shuffler{seed.value_or(0), interrupt}, make_worker_(make_worker), team_(seed ? this : nullptr) {}
+  shift(worker_code<station_factory> workers, std::optional<u64> seed)
+      : shuffler{seed.value_or(0), interrupt}, workers_(workers), team_(seed ? this : nullptr) {}
 
   void add_station(u32 index) { posts_.push_back({.index = index}); }
 
@@ -32,8 +32,9 @@ class shift : shuffler {
       if (!team_.in_order()) std::memset(static_cast<void*>(each.space.get()), 0xa5, sizeof *each.space);
       const station<host_team> at = station_of(each, view);
       at.enter();
-      const auto make_worker =
-          view.moving.phase == move_phase::none ? make_worker_ : make_host_station<mover<host_team>>;
+      const station_factory make_worker = view.moving.phase != move_phase::none ? make_host_station<mover<host_team>>
+                                          : view.probes != nullptr              ? workers_.probed
+                                                                                : workers_.plain;
       each.role = at.index < view.workers                    ? make_worker(at)
                   : at.index < view.workers + view.importers ? make_host_station<importer<host_team>>(at)
                                                              : make_host_station<exporter<host_team>>(at);
@@ -83,7 +84,7 @@ class shift : shuffler {
     if (!other.stepping) step(other);
   }
 
-  cpu_crew::worker_factory make_worker_;
+  worker_code<station_factory> workers_;
   host_team team_;
   partition_view worker_view_{};
   std::vector<post> posts_;
@@ -162,7 +163,7 @@ void cpu_crew::work(u32 thread, u32 threads) {
   std::optional<std::string> exception;
   try {
     std::optional<partition_view> view = next_launch(thread);
-    shift mine(make_worker_, shuffle_seed_);
+    shift mine(workers_, shuffle_seed_);
     for (u32 index = thread; view && index < view->warden(); index += threads) mine.add_station(index);
     for (; view; view = next_launch(thread)) serve(mine, *view, thread + 1 == threads, quit_);
   } catch (const std::exception& thrown) {

@@ -17,10 +17,8 @@ namespace mailwarp::detail {
 
 class cpu_crew {
  public:
-  using worker_factory = decltype(program_table::make_cpu_worker);
-
-  cpu_crew(worker_factory make_worker, std::optional<u64> shuffle_seed)
-      : make_worker_(make_worker), shuffle_seed_(shuffle_seed) {}
+  cpu_crew(worker_code<station_factory> workers, std::optional<u64> shuffle_seed)
+      : workers_(workers), shuffle_seed_(shuffle_seed) {}
 
   /// Every thread serves every launch, in turn: the warden waits for them all.
   void launch(const partition_view& view);
@@ -34,7 +32,7 @@ class cpu_crew {
   /// Waits for it, unless the crew retires.
   [[nodiscard]] std::optional<partition_view> next_launch(u32 thread);
 
-  worker_factory make_worker_;
+  worker_code<station_factory> workers_;
   std::optional<u64> shuffle_seed_;
   std::vector<std::thread> threads_;
   std::atomic<bool> quit_ = false;

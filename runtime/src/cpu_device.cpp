@@ -45,7 +45,7 @@ class cpu_device final : public device {
                 .slice = std::chrono::milliseconds(100),
                 .spin = std::chrono::microseconds(100)}),
         partitions_(partitions),
-        crew_(program.make_cpu_worker, shuffle_seed) {}
+        crew_(program.cpu_workers, shuffle_seed) {}
 
   [[nodiscard]] std::size_t free_memory() const override { return available_memory() / partitions_; }
 

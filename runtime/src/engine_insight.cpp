@@ -107,9 +107,9 @@ mailwarp::statistics engine::statistics() {
 }
 
 void engine::require_probes() const {
-  if (founded.kind == backend::cuda && !plan().features.has_probes) {
+  if (!plan().features.has_probes) {
     throw error(errc::unavailable,
-                "no profile or trace can be taken on a GPU: the file that names the system was compiled with "
+                "no profile or trace can be taken: the file that names the system was compiled with "
                 "MAILWARP_NO_PROBES");
   }
 }

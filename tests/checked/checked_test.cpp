@@ -22,7 +22,7 @@ struct shelf {
   }
 };
 
-/// As it must on a card, in a build without probes.
+/// As it must in a build without probes.
 bool refuses_profile(mw::runtime& sys) try {
   sys.start_profile();
   return false;
@@ -40,7 +40,7 @@ int main(int count, char** arguments) try {
                                           : backend == "cpu" ? mw::backend::cpu
                                                              : mw::backend::shuffled});
   const auto shelves = sys.spawn_group(8, test::shelf{sys.share(std::array{7, 8, 9})}, {.memory = 64});
-  if (sys.backend() == mw::backend::cuda && !test::refuses_profile(sys)) return 1;
+  if (!test::refuses_profile(sys)) return 1;
   if (sys.ask(shelves[5], test::peek{2, is_shared}).get() != 9) return 1;
   sys.ask(shelves[5], test::peek{3, is_shared}).get();
   std::cout << "nothing was refused\n";

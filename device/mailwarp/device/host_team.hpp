@@ -13,7 +13,7 @@ void sort_indices(const u32* keys, u32 count, u16* order);
 class host_team {
  public:
   using space_type = workspace<2048>;
-  static constexpr bool has_probes = true;
+  static constexpr bool has_probes = false;
   static constexpr bool tunes_long_chains = false;
   template <u32 Lanes>
   using lane_set = looped_lanes<Lanes>;
@@ -152,6 +152,11 @@ class host_team {
 
  private:
   shuffler* random_;
+};
+
+/// Probes slow a worker even while they are off, so a profile or a trace has workers of its own.
+struct probed_host_team : host_team {
+  static constexpr bool has_probes = true;
 };
 
 }  // namespace mailwarp::detail

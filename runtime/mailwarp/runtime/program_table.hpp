@@ -37,18 +37,23 @@ struct program_features {
   u32 spawnable_types = 0;
   std::optional<clock_options> clock;  ///< Of a simulation.
   bool is_stepped = false;             ///< It is a test system.
-  bool has_probes = false;             ///< On a card.
+  bool has_probes = false;
 };
 
-struct program_kernels {
-  const void* plain = nullptr;
-  const void* probed = nullptr;  ///< Null without `program_features::has_probes`.
+/// The workers' code for one back end.
+template <class Pointer>
+struct worker_code {
+  Pointer plain = nullptr;
+  Pointer probed = nullptr;  ///< Null without `program_features::has_probes`.
 };
+
+using station_factory = std::unique_ptr<host_station> (*)(const station<host_team>&);
+using program_kernels = worker_code<const void*>;
 
 struct program_table {
   std::vector<actor_type> types;
   program_features features;
-  std::unique_ptr<host_station> (*make_cpu_worker)(const station<host_team>&) = nullptr;
+  worker_code<station_factory> cpu_workers = {};
   // These are null unless nvcc compiled the system, so that other programs need not link CUDA.
   program_kernels kernels = {};
   const cuda_entry* cuda = nullptr;

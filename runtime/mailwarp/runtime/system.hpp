@@ -38,7 +38,11 @@ template <class Program, class... All>
 program_table make_cpu_table(messages<All...> /*types*/, const std::optional<clock_options>& clock) {
   program_table result{{describe_type<Program, All>(handlers_of<All>{})...},
                        {Program::has_heap, Program::has_timers, Program::spawnable::size, clock}};
-  result.make_cpu_worker = make_host_station<worker_for<Program, host_team>>;
+  result.cpu_workers.plain = make_host_station<worker_for<Program, host_team>>;
+#ifndef MAILWARP_NO_PROBES
+  result.cpu_workers.probed = make_host_station<worker_for<Program, probed_host_team>, probed_host_team>;
+  result.features.has_probes = true;
+#endif
   return result;
 }
 
@@ -50,7 +54,6 @@ program_table make_table(const std::optional<clock_options>& clock) {
   result.kernels.plain = reinterpret_cast<const void*>(resident_kernel<Program, false>);
 #ifndef MAILWARP_NO_PROBES
   result.kernels.probed = reinterpret_cast<const void*>(resident_kernel<Program, true>);
-  result.features.has_probes = true;
 #endif
 #endif
   return result;
