@@ -5,6 +5,7 @@ find_package(nlohmann_json 3 CONFIG REQUIRED)
 
 add_executable(hello)
 mailwarp_system_sources(hello hello.cpp)
+target_compile_definitions(hello PRIVATE MAILWARP_NO_PROBES)
 target_link_libraries(hello PRIVATE mailwarp::mailwarp)
 mailwarp_own_target(hello)
 

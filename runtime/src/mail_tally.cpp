@@ -57,7 +57,7 @@ std::string describe_shares(const shares& all, const catalog& names) {
 }  // namespace
 
 std::string tally_mail(std::span<const mail_queue> queues, const catalog& names) {
-  constexpr double words_to_read = (32 << 20) / sizeof(word);
+  constexpr double words_to_read = double{32 << 20} / sizeof(word);
   double all_words = 0;
   for (const mail_queue& each : queues) all_words += static_cast<double>(each.words);
   shares all;

@@ -1,5 +1,7 @@
 # Each test builds mistakes.cpp with one mistake, and passes if the compiler says the right thing.
 
+add_compile_definitions(MAILWARP_NO_PROBES)
+
 add_executable(no_mistake mistakes.cpp)
 target_link_libraries(no_mistake PRIVATE mailwarp::mailwarp)
 add_test(NAME compile.no_mistake COMMAND no_mistake)
@@ -36,7 +38,7 @@ if(MAILWARP_HAS_CUDA)
   add_library(for_sm_75 OBJECT ${for_nvcc})
   target_link_libraries(for_sm_75 PRIVATE mailwarp::mailwarp)
   set_target_properties(for_sm_75 PROPERTIES CUDA_ARCHITECTURES 75-real)
-  target_compile_definitions(for_sm_75 PRIVATE WITH_SIMULATION MAILWARP_NO_PROBES)
+  target_compile_definitions(for_sm_75 PRIVATE WITH_SIMULATION)
   mailwarp_own_target(for_sm_75)
 
   add_mistake(handler_not_marked ${for_nvcc} "calling a __host__ function[^\n]*on")

@@ -17,4 +17,7 @@ foreach(page README.md docs/actors.md docs/checkpoints.md docs/embedding.md docs
   set_target_properties(page_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME docs.${name} COMMAND page_${name})
   set_tests_properties(docs.${name} PROPERTIES LABELS docs TIMEOUT 60)
+  if(NOT program MATCHES "start_(profile|trace)")
+    target_compile_definitions(page_${name} PRIVATE MAILWARP_NO_PROBES)
+  endif()
 endforeach()

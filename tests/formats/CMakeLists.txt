@@ -1,6 +1,7 @@
 add_executable(formats_test formats_test.cpp)
 target_compile_options(formats_test PRIVATE -O0)
 target_compile_definitions(formats_test PRIVATE FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(formats_test PRIVATE MAILWARP_NO_PROBES)
 target_link_libraries(formats_test PRIVATE mailwarp::mailwarp doctest::doctest)
 mailwarp_own_target(formats_test)
 add_test(NAME formats COMMAND formats_test)

@@ -10,11 +10,13 @@ endfunction()
 
 add_executable(ranks_test ranks_test.cpp)
 target_include_directories(ranks_test PRIVATE ..)
+target_compile_definitions(ranks_test PRIVATE MAILWARP_NO_PROBES)
 target_compile_options(ranks_test PRIVATE -O0)
 target_link_libraries(ranks_test PRIVATE mailwarp::mailwarp doctest::doctest MPI::MPI_CXX)
 mailwarp_own_target(ranks_test)
 
 add_launch(suite -n 3 $<TARGET_FILE:tests> --backend=cpu --workers=1 ${brief})
+set_tests_properties(ranks.suite PROPERTIES COST 100)  # The longest starts first.
 add_launch(every_rank -n 3 $<TARGET_FILE:ranks_test>)
 
 foreach(loss "2;killed;start" "1;killed;traffic" "0;killed;traffic" "2;stopped;traffic" "1;killed;shutdown")
