@@ -63,7 +63,7 @@ TEST_CASE("state, memory, shared data and numbered streams in flight are saved")
       CHECK(std::ranges::count(later.read(sums), 33U, &counter::sum) == sums.size());
       CHECK((later.read_memory<u32>(sums) == memory));
       CHECK(later.ask(sums[77], locate{}).get().index == 77);
-      CHECK(later.place_of(guest) == later.place_of(sums[9000]));
+      wait_until([&] { return later.place_of(guest) == later.place_of(sums[9000]); });  // A move may come between.
       CHECK(later.ask(later.spawn(counter{4}), total{}).get() == 4);
       CHECK(later.statistics().messages == 5 * (2 * each + 22) + 2 * sums.size() + 2);
       CHECK(later.statistics().actors == 9013);

@@ -22,6 +22,8 @@ using namespace std::chrono_literals;
 [[nodiscard]] mw::options other_options();
 /// The usual ones, but with a rebalancer that looks often.
 [[nodiscard]] mw::options watchful_options(u32 partitions, u32 workers);
+/// For a test of where actors are, or one that stalls a link: the rebalancer may move them at any time otherwise.
+[[nodiscard]] mw::options unmoving(mw::options options);
 
 [[nodiscard]] inline bool on_gpu() { return usual_options().backend == mw::backend::cuda; }
 

@@ -16,7 +16,7 @@ std::vector<counter> numbered(u32 count) {
 }
 
 TEST_CASE("each placement puts actors where it says, with their own state") {
-  const auto sys = make_system(usual_options());
+  const auto sys = make_system(unmoving(usual_options()));
   const u32 partitions = sys->partitions();
   for (const u32 size : {3U, 1000U, 66'000U, 700'000U}) {
     const std::vector<std::function<u32(u32)>> rules{[&](u32 i) { return i % partitions; },

@@ -59,9 +59,7 @@ TEST_CASE_TEMPLATE("children start with their state and zeroed memory, and a sta
 }
 
 TEST_CASE("endless spawning and stopping runs in bounded memory, past the last generation") {
-  mw::options options = usual_options();
-  options.rebalance = false;  // Each worker that the parent came to would make a slab.
-  const auto sys = make_lively_system(options);
+  const auto sys = make_lively_system(unmoving(usual_options()));  // Each worker that the parent came to makes a slab.
   const auto one = sys->spawn(parent<32>{});
   // Only one such child fits in a slab, so its slot wears out soon.
   sys->send(one, churn{20'000, 140'000});
@@ -75,7 +73,7 @@ TEST_CASE_TEMPLATE("children spawned elsewhere spread over the partitions, and t
                    parent<1>, parent<32>) {
   using child = typename Parent::child;
   constexpr u32 count = 300;
-  const auto sys = make_lively_system(usual_options());
+  const auto sys = make_lively_system(unmoving(usual_options()));
   const auto registrar = sys->open_port<mw::ref<child>>();
   sys->send(sys->spawn(Parent{registrar}), scatter_children{count});
   std::set<u32> homes;

@@ -18,7 +18,7 @@ class flaky_transport {
       if (now == mood::broken) throw std::runtime_error("the cable is cut");
       return now == mood::slow && mw::detail::scatter_bits(++asked_) % 4 == 0;
     };
-    return options;
+    return unmoving(options);
   }
 
   std::atomic<mood> now = mood::slow;

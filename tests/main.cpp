@@ -1,5 +1,5 @@
 // Usage: tests [--backend=cpu|shuffled|cuda] [--partitions=N] [--workers=N] [--staged] [--expect-nccl]
-//              [--reserve] [doctest's options]
+//              [--restless] [--reserve] [doctest's options]
 // Under mpirun, rank 0 runs the tests on systems that span all ranks.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <iostream>
@@ -21,6 +21,7 @@ void choose(std::string_view argument) {
   if (argument.starts_with("--partitions=")) chosen.partitions = number();
   if (argument.starts_with("--workers=")) chosen.workers = number();
   if (argument == "--staged") chosen.testing.drop_peer_copies = true;
+  if (argument == "--restless") chosen.testing.balance_interval = 300us;
   if (argument == "--reserve") chosen.testing.reserve_bytes = std::size_t{1} << 29;  // For compute-sanitizer.
   expects_nccl |= argument == "--expect-nccl";
 }
@@ -57,6 +58,11 @@ mw::options watchful_options(u32 partitions, u32 workers) {
   options.partitions = partitions;
   options.workers = workers;
   options.testing.balance_interval = 20ms;
+  return options;
+}
+
+mw::options unmoving(mw::options options) {
+  options.rebalance = false;
   return options;
 }
 

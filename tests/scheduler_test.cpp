@@ -122,7 +122,7 @@ TEST_CASE("the system is not idle while the router holds a message, at any stage
     std::atomic<mw::transit> held_at = mw::transit::exported;
     std::atomic<bool> holding = true;
     std::atomic<bool> caught = false;
-    mw::options options = usual_options();
+    mw::options options = unmoving(usual_options());
     options.partitions = std::max(options.partitions.value_or(2), 2U);
     options.ranks = mw::cluster::alone();
     options.testing.drop_peer_copies = staged;
