@@ -20,19 +20,11 @@ std::unique_ptr<host_station> make_host_station(const station<host_team>& at) {
   struct adapter final : host_station {
     explicit adapter(const station<host_team>& at)
         : team{at.team}, place{team, at.space, at.home, at.index}, role(place) {}
-    bool step() override {
-      if constexpr (Team::has_probes) {  // Inlining would double its compile time, for little.
-        return take_step();
-      } else {
-        return take_step_inlined();
-      }
-    }
-    bool take_step() { return !place.owes_toll() && role.step(); }
 #ifndef __SANITIZE_ADDRESS__  // There it takes minutes to compile.
     [[gnu::flatten]]
 #endif
-    bool take_step_inlined() {
-      return take_step();
+    bool step() override {
+      return !place.owes_toll() && role.step();
     }
     void close_books() override { role.close_books(); }
     Team team;
