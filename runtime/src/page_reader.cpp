@@ -18,7 +18,7 @@ void read_mail(memory& home, cursor front, u32 page_words, const page_use& use) 
 
 void read_pile(memory& home, sheet top, u32 page_words, const page_use& use) {
   while (top.page != no_page && use(read_array(home, words_at(top.page), top.words)))
-    top = read_array(home, reinterpret_cast<const sheet*>(words_at(top.page) + page_words - 1), 1)[0];
+    top = read_array(home, sheet_below(top.page, page_words), 1)[0];
 }
 
 }  // namespace mailwarp::detail

@@ -133,9 +133,7 @@ class dealer {
     plan_.task = event_task::search;
   }
 
-  [[nodiscard]] MAILWARP_INLINE sheet& below(u64 page) const {
-    return *reinterpret_cast<sheet*>(words_at(page) + sheet_words());
-  }
+  [[nodiscard]] MAILWARP_INLINE sheet& below(u64 page) const { return *sheet_below(page, clock_.pages.page_words); }
 
  private:
   static constexpr u32 target_bits = 32;

@@ -9,11 +9,16 @@ namespace mailwarp::detail {
 inline constexpr u64 never = ~u64{0};
 static_assert(never == end_of_time);
 
-/// One page of a pile. Its last word holds the sheet below it.
+/// One page of a pile.
 struct alignas(16) sheet {
   u64 page = no_page;
   u32 words = 0;
 };
+
+/// A page's last word holds the sheet below it.
+MAILWARP_INLINE sheet* sheet_below(u64 page, u32 page_words) {
+  return reinterpret_cast<sheet*>(words_at(page) + (page_words - 1));
+}
 
 struct alignas(16) span_of_time {
   ticks earliest = never;
