@@ -119,6 +119,21 @@ TEST_CASE("a load that no move can help is left alone") {
   CHECK(sys->statistics().moves == 0);
 }
 
+TEST_CASE("a backlog stays out of a faster partition until there is room for it") {
+  mw::options options = watchful_options(2, 1);
+  options.mail_bytes = 1 << 20;  // 65,536 messages.
+  options.testing.page_words = 1024;
+  options.testing.first_speed = 3;
+  const auto sys = make_system(options);
+  const auto resident = sys->spawn(flooder{}, {.where = mw::placement::on(0, 0)});
+  const auto rover = sys->spawn_group(96, flooder{})[95];
+  REQUIRE(sys->partition_of(rover) == 1);
+  sys->send_batch(resident, std::vector(35'000, sleep_for{40'000}));
+  sys->send_batch(rover, std::vector(48'000, sleep_for{30'000}));
+  sys->wait_idle();
+  CHECK(sys->read(resident).handled + sys->read(rover).handled == 83'000);
+}
+
 TEST_CASE("slabs that rebalancing takes from a spawner come back, so its heap stays bounded") {
   mw::options options = watchful_options(1, 2);
   options.testing.balance_interval = 3ms;

@@ -74,7 +74,7 @@ TEST_CASE("a host that sends faster than an actor works is slowed, in bounded me
   mw::options options = pressed_options();
   options.workers = options.workers.value_or(2);  // The first pool has pages for each.
   const auto sys = make_system(options);
-  const auto slow = sys->spawn(flooder{}, {.where = mw::placement::on(sys->partitions() - 1)});
+  const auto slow = sys->spawn(flooder{}, {.where = mw::placement::on(sys->partitions() - 1, 0)});
   sys->send_batch(slow, std::vector(count, sleep_for{1000}));
   sys->wait_idle();
   CHECK(sys->read(slow).handled == count);
@@ -130,6 +130,21 @@ TEST_CASE("mail that outgrows its limit pauses the system by name, and goes on w
   CHECK(pauses_during(*sys, 1 << 20, {"test::multiply"}, [&] { sys->wait_idle(); }) != 0);
   CHECK(sys->read(flood).handled == (1 << 18) - 1);
   CHECK((sent != 0 && sys->read(checker).seen == sent && sys->read(checker).wrong == 0));
+}
+
+TEST_CASE("a system at its limit does not pause while slow handlers work off its mail") {
+  mw::options options = pressed_options();
+  options.partitions = 1;
+  options.workers = 2;
+  options.mail_bytes = 1 << 17;
+  const auto sys = make_system(options);
+  // Each of its handlers outlasts a launch. On the CPU, the last worker's thread is the one that ends launches.
+  const auto slow = sys->spawn(flooder{}, {.where = mw::placement::on(0, 1)});
+  std::vector<sleep_for> work(20'000);
+  std::fill_n(work.begin(), 10, sleep_for{40'000'000});
+  sys->send_batch(slow, work);
+  sys->wait_idle();
+  CHECK(sys->read(slow).handled == work.size());
 }
 
 TEST_CASE("one handler may end its sends past the limit, and one that is far past it ends the system") {
@@ -208,6 +223,22 @@ TEST_CASE("a simulation's pause names the bulk of the events, on whichever worke
     }
   });
   CHECK_MESSAGE(text.find("test::add") < text.find("test::flurry"), text);
+}
+
+TEST_CASE("a pause names one of the receivers, also where two have as much mail") {
+  mw::options options = tiny_options();
+  options.partitions = 1;
+  options.workers = 1;
+  options.mail_bytes = 1 << 18;
+  const auto sim = make_simulation({}, options);
+  const auto pair = sim->spawn_group(2, clerk{});
+  check_error(errc::limit, {"pending events", "test::clerk[", "others like it"}, [&] {
+    for (u32 step = 0; step < 100; ++step) {
+      for (u32 i = 0; i < 200; ++i) sim->send_at(5000, pair[i % 2], add{});
+      sim->send(pair, add{});
+      sim->run_until(step + 1);
+    }
+  });
 }
 
 TEST_SUITE_END();

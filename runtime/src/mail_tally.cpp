@@ -22,7 +22,7 @@ struct share {
     has_others |= more.has_others || (words != 0 && more.leader != leader);
     words += more.words * weight;
     lead += more.leader == leader ? votes : -votes;
-    if (lead < 0) leader = more.leader;
+    if (lead <= 0) leader = more.leader;
     lead = std::abs(lead);
   }
 };

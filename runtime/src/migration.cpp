@@ -82,8 +82,32 @@ void migration::rebalance(itinerary planned) {
   }
   carry_out([](inventory&) { return itinerary{}; }, splitting);
   const u64 before = bundles_moved_;
-  carry_out([&](inventory& stock) { return with_slabs_returned(stock, planned); });
+  carry_out([&](inventory& stock) { return with_slabs_returned(stock, within_room(planned)); });
   rebalances_ += bundles_moved_ != before ? 1 : 0;
+}
+
+/// A move cannot stop half way, and nobody knows which actors a pool's contents are for. So a partition takes actors
+/// from another only if all that both hold would leave a quarter of each pool free.
+itinerary migration::within_room(itinerary planned) const {
+  std::vector<baggage> held;
+  for (const partition_ref& each : actors_.partitions_) held.push_back(each.call<&partition::weigh>());
+  std::vector<baggage> at_worst = held;
+  const auto admit = [&](u32 from, u32 to) {
+    baggage sum = at_worst[to];
+    for (const auto pool : {&baggage::mail, &baggage::heap}) {
+      (sum.*pool).bytes += from == to ? 0 : (held[from].*pool).bytes;
+      if (4 * (sum.*pool).bytes > 3 * (sum.*pool).limit_bytes) return false;
+    }
+    at_worst[to] = sum;
+    return true;
+  };
+  std::map<std::pair<u32, u32>, bool> is_open;
+  std::erase_if(planned, [&](const auto& each) {
+    const auto [route, is_new] = is_open.try_emplace({actors_.partition_of(each.first), each.second.partition});
+    if (is_new) route->second = std::apply(admit, route->first);
+    return !route->second;
+  });
+  return planned;
 }
 
 /// A worker that gives a slab away makes another when it next spawns. Unless the first came back once it is empty,

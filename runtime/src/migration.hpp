@@ -17,7 +17,7 @@ class migration {
   void move(record_range members, chosen_places chosen);
   void drain(u32 partition);
   /// Its bundles are the smallest that there can be, and it splits others to make them.
-  /// Leaves out what the user has tethered or drained since it was planned.
+  /// Leaves out what the user has tethered or drained since it was planned, and what might not fit.
   void rebalance(itinerary planned);
 
   // For checkpoints. Both lock the registry, and no handler runs meanwhile.
@@ -42,6 +42,7 @@ class migration {
 
   /// `choose` runs while all partitions are paused. Grains are split after the bundles have moved.
   void carry_out(const std::function<itinerary(inventory&)>& choose, bundling splitting = {});
+  [[nodiscard]] itinerary within_room(itinerary planned) const;
   [[nodiscard]] itinerary with_slabs_returned(inventory& stock, itinerary planned);
   void add_companions(inventory& stock, itinerary& wanted);
   void make_room();

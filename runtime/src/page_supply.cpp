@@ -70,12 +70,12 @@ void page_supply::restart() {
   start();
 }
 
-/// A claim that is made between these two steps is missed, but a handler that waits makes another at once.
-bool page_supply::take_claim() {
-  const bool was_claimed = runs_low();
-  system_wide(pool_.offer->wanted).store(0, memory_order_relaxed);
-  has_met_limit_ = true;
-  return was_claimed;
+/// A mark that is set between these two steps is missed, but a handler that waits sets another at once.
+bool page_supply::was_awaited() const {
+  const auto mark = system_wide(pool_.offer->is_awaited);
+  const bool was_set = mark.load(memory_order_relaxed) != 0;
+  mark.store(0, memory_order_relaxed);
+  return was_set;
 }
 
 void page_supply::grow(bool beside_kernel) {
@@ -85,7 +85,7 @@ void page_supply::grow(bool beside_kernel) {
 bool page_supply::overdraw(bool beside_kernel) {
   has_met_limit_ = true;
   const u32 left = most_pages_ - pages_;
-  return add_slab(std::min(left, std::max({pages_ - limit_pages_, left / 4, 1U})), beside_kernel);
+  return left != 0 && add_slab(std::min(left, std::max({pages_ - limit_pages_, left / 4, 1U})), beside_kernel);
 }
 
 /// compute-sanitizer takes memory that is newer than a launch for out of bounds, hence the reserve.

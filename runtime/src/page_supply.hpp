@@ -7,6 +7,11 @@
 
 namespace mailwarp::detail {
 
+struct pool_use {
+  u64 bytes = 0;
+  u64 limit_bytes = 0;
+};
+
 class page_supply {
  public:
   struct sizes {
@@ -31,8 +36,8 @@ class page_supply {
   [[nodiscard]] bool has_grown() const { return slabs_.size() > 1; }
   /// Whether it has run low since it could last grow.
   [[nodiscard]] bool is_at_limit() const { return !can_grow() && (has_met_limit_ || runs_low()); }
-  /// At the limit: whether a page has been claimed since the last call.
-  [[nodiscard]] bool take_claim();
+  /// Whether a handler has waited for a page since the last call.
+  [[nodiscard]] bool was_awaited() const;
 
   /// Where memory has run out, the present size becomes the limit.
   void grow(bool beside_kernel);
@@ -41,6 +46,7 @@ class page_supply {
 
   // While the kernel is out.
 
+  [[nodiscard]] pool_use use() const { return {pages_in_use() * page_bytes_, limit_pages_ * page_bytes_}; }
   [[nodiscard]] bool is_exhausted() const { return pages_in_use() == pages_; }
   [[nodiscard]] bool is_overdrawn() const { return pages_in_use() > limit_pages_; }
   /// First pages for more inboxes, out of the limit. Returns the first, or `no_page` if they cannot be spared.

@@ -41,6 +41,14 @@ struct account {
   }
 };
 
+enum class pool_kind : u8 { mail, heap, events };
+
+/// What could go along with a partition's actors.
+struct baggage {
+  pool_use mail;  ///< With pending events, which travel as mail.
+  pool_use heap;
+};
+
 /// Where a grant has ended.
 struct clock_report {
   ticks next;
@@ -124,6 +132,7 @@ class partition {
   /// By worker. During a move, the spills hold what is parked.
   [[nodiscard]] std::vector<cursor> spill_fronts() const;
   [[nodiscard]] account audit() const;
+  [[nodiscard]] baggage weigh();
   void start_profile() { probes_.start_profile(); }
   void start_trace(const trace_order& wanted) { probes_.start_trace(wanted); }
   [[nodiscard]] trace_report end_trace() { return probes_.end_trace(); }
@@ -161,6 +170,7 @@ class partition {
   /// Unless it is at a limit, which it reports.
   [[nodiscard]] bool may_run();
   void set_jam(jam kind, const std::string& cause);
+  [[nodiscard]] pool_kind kind_of(const page_supply& supply) const;
   [[nodiscard]] std::string describe_limit(const page_supply& full) const;
   [[nodiscard]] std::string describe_heap(std::size_t bytes) const;
   [[nodiscard]] std::vector<mail_queue> queued_mail() const;
@@ -226,7 +236,7 @@ struct procedures_of<partition>
                      &partition::end_step, &partition::report_clock, &partition::free_memory, &partition::allocate,
                      &partition::release, &partition::put, &partition::get, &partition::bundles_bound,
                      &partition::bind_bundles_from, &partition::spill_fronts, &partition::shrink, &partition::audit,
-                     &partition::start_profile, &partition::start_trace, &partition::end_trace,
+                     &partition::weigh, &partition::start_profile, &partition::start_trace, &partition::end_trace,
                      &partition::is_worth_balancing, &partition::loads> {};
 
 }  // namespace mailwarp::detail

@@ -217,6 +217,12 @@ account partition::audit() const {
   return result;
 }
 
+baggage partition::weigh() {
+  baggage held{pages_.use(), heap_ ? heap_->use() : pool_use{}};
+  if (clock_) held.mail.bytes += clock_->pages().use().bytes;
+  return held;
+}
+
 bool partition::is_worth_balancing() {
   const std::scoped_lock lock(mutex_);
   return running_ && !pages_.is_at_limit();

@@ -10,8 +10,17 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::string_view subject_for(bool is_heap, bool is_events) {
-  return is_heap ? "the heap has" : is_events ? "pending events have" : "queued mail has";
+/// How errors speak of a pool.
+struct pool_words {
+  std::string_view subject;
+  std::string_view option;
+  std::string_view contents;
+};
+
+pool_words words_for(pool_kind kind) {
+  if (kind == pool_kind::heap) return {"the heap has", "options::heap_bytes", "the spawns, timers or stash of"};
+  if (kind == pool_kind::events) return {"pending events have", "options::mail_bytes", "events for"};
+  return {"queued mail has", "options::mail_bytes", "the sends of"};
 }
 
 }  // namespace
@@ -51,14 +60,14 @@ void partition::review_tolls() {
   view_.tolls = tolls_.review(queues, by_station);
 }
 
-/// A handler that waits for a page cannot leave. So once the kernel is overdue, whoever still claims pages gets some.
+/// A handler that waits for a page cannot leave. So once the kernel is overdue, one that still waits gets some.
 void partition::lend_past_limit() {
   constexpr duration interval = 5ms;
   if (resident_for_ - duration(view_.slice_ns) < interval ||
       clock::now() - lent_at_.value_or(clock::time_point{}) < interval)
     return;
   for (page_supply* const supply : supplies()) {
-    if (supply != nullptr && supply->is_at_limit() && supply->take_claim() && lent_at_) supply->overdraw(true);
+    if (supply != nullptr && supply->is_at_limit() && supply->was_awaited() && lent_at_) supply->overdraw(true);
   }
   lent_at_ = clock::now();
 }
@@ -124,16 +133,18 @@ void partition::raise_limits(const limits& wanted) {
 
 port_backlog partition::backlog_of_ports() const { return ports_ ? ports_() : port_backlog{}; }
 
+pool_kind partition::kind_of(const page_supply& supply) const {
+  return &supply == &pages_ ? pool_kind::mail : heap_ && &supply == &*heap_ ? pool_kind::heap : pool_kind::events;
+}
+
 std::string partition::describe_limit(const page_supply& full) const {
-  const bool is_heap = heap_ && &full == &*heap_;
-  const bool is_events = !is_heap && &full != &pages_;
-  const std::string shares = tally_mail(is_events ? pending_events() : queued_mail(), names_);
-  return fmt::format("{} reached {} ({})", subject_for(is_heap, is_events),
-                     size_text(static_cast<double>(full.limit_bytes())),
-                     full.was_refused() ? "no more memory could be allocated"
-                     : is_heap          ? "options::heap_bytes"
-                                        : "options::mail_bytes") +
-         (is_heap ? describe_heap(full.limit_bytes()) : "") + (shares.empty() ? "" : "; the mail is " + shares);
+  const pool_kind kind = kind_of(full);
+  const pool_words words = words_for(kind);
+  const std::string shares = tally_mail(kind == pool_kind::events ? pending_events() : queued_mail(), names_);
+  return fmt::format("{} reached {} ({}){}{}", words.subject, size_text(static_cast<double>(full.limit_bytes())),
+                     full.was_refused() ? "no more memory could be allocated" : words.option,
+                     kind == pool_kind::heap ? describe_heap(full.limit_bytes()) : "",
+                     shares.empty() ? "" : "; the mail is " + shares);
 }
 
 std::string partition::describe_heap(std::size_t bytes) const {
@@ -192,15 +203,13 @@ error partition::limit_error(u64 shortage) const {
   const std::string who = names_.describe(shortage & ~shortage::all);
   if ((shortage & shortage::of_ids) != 0)
     return make_error(errc::limit, "{}: its worker has no ids left to spawn with", who);
-  const bool is_heap = (shortage & shortage::of_heap) != 0 && heap_;
-  const bool is_events = (shortage & shortage::of_events) != 0;
-  const page_supply& supply = is_heap ? *heap_ : is_events ? clock_->pages() : pages_;
-  return make_error(errc::limit, "no room for {} {}: {} reached {} (options::{}){}",
-                    is_heap     ? "the spawns, timers or stash of"
-                    : is_events ? "events for"
-                                : "the sends of",
-                    who, subject_for(is_heap, is_events), size_text(static_cast<double>(supply.bytes())),
-                    is_heap ? "heap_bytes" : "mail_bytes", supply.can_grow() ? ", and could not grow in time" : "");
+  const page_supply& supply = (shortage & shortage::of_heap) != 0 && heap_ ? *heap_
+                              : (shortage & shortage::of_events) != 0      ? clock_->pages()
+                                                                           : pages_;
+  const pool_words words = words_for(kind_of(supply));
+  return make_error(errc::limit, "no room for {} {}: {} reached {} ({}){}", words.contents, who, words.subject,
+                    size_text(static_cast<double>(supply.bytes())), words.option,
+                    supply.can_grow() ? ", and could not grow in time" : "");
 }
 
 }  // namespace mailwarp::detail

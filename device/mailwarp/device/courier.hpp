@@ -25,6 +25,7 @@ MAILWARP_INLINE u64 wait_for_page(const partition_view& home, const page_pool& p
     if (has_ended) return no_page;
     if (const u64 page = attempt()) return page;
     if (start == 0) start = now_ns();
+    system_wide(pool.offer->is_awaited).store(1, memory_order_relaxed);
     const bool at_limit = system_wide(pool.offer->is_final).load(memory_order_relaxed) != 0;
     if (now_ns() - start > (at_limit ? wait_at_limit_ns : wait_for_growth_ns)) give_up(home, who, what);
   }

@@ -15,7 +15,7 @@ inline constexpr u64 no_page = 0;
 MAILWARP_INLINE word* words_at(u64 page) { return pointer_to<word>(page & ~u64{1}); }
 MAILWARP_INLINE u32 lap_at(u64 page) { return static_cast<u32>(page & 1); }
 
-/// In host memory. The host writes all but `wanted`.
+/// In host memory. The host writes all but `wanted` and `is_awaited`.
 struct page_offer {
   static constexpr u32 max_slabs = 64;
   struct slab {
@@ -24,8 +24,9 @@ struct page_offer {
   };
 
   u32 pages;
-  u32 is_final;  ///< The pool is at its limit.
-  u32 wanted;    ///< Workers copy `pages` here when few are left.
+  u32 is_final;    ///< The pool is at its limit.
+  u32 wanted;      ///< Workers copy `pages` here when few are left.
+  u32 is_awaited;  ///< A handler that cannot end without a page keeps setting this.
   slab slabs[max_slabs];
 };
 
