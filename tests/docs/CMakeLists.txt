@@ -21,3 +21,7 @@ foreach(page README.md docs/actors.md docs/checkpoints.md docs/embedding.md docs
     target_compile_definitions(page_${name} PRIVATE MAILWARP_NO_PROBES)
   endif()
 endforeach()
+
+add_test(NAME docs.chart COMMAND sh -c "awk -f chart.awk performance.md | cmp - performance.svg"
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs)
+set_tests_properties(docs.chart PROPERTIES LABELS docs)
