@@ -239,6 +239,18 @@ TEST_CASE("a wall-clock limit also stops a window that does not end, and no kern
   CHECK(sim->read(one).seen > seen);
 }
 
+TEST_CASE("a window that ends just after its step has given up on it does not hold up the next step") {
+  mw::options options = usual_options();
+  options.workers = 1;
+  const auto sim = make_simulation({.lookahead = 10}, options);
+  const auto one = sim->spawn(clerk{});
+  sim->send(one, sleep_for{400'000'000});  // Longer than the grace.
+  sim->send_at(50, one, add{});
+  sim->run(1ms);
+  CHECK(sim->run(20s));
+  CHECK(sim->read(one).seen == 1);
+}
+
 TEST_CASE("short steps all end, however soon each launch does and however late a worker comes to it") {
   constexpr u32 steps = 300;
   mw::options options = usual_options();

@@ -78,6 +78,8 @@ void timeline::run_windows(ticks until, interruption& cause) {
     is_mid_window_ = !await_grant(cause);
   }
   for (const partition_ref& each : system_.partitions) each.call<&partition::end_step>();
+  // The window may have ended while the kernel was leaving. The next step would wait for that in vain.
+  if (is_mid_window_ && is_grant_used()) is_mid_window_ = !await_grant(cause);
   is_stepping_ = false;
 }
 
@@ -146,14 +148,22 @@ void timeline::attempt(interruption& cause, const std::function<void()>& wait) c
   }
 }
 
+const partition* timeline::only_partition() const {
+  return system_.partitions.size() == 1 ? system_.partitions[0].here() : nullptr;
+}
+
+bool timeline::is_grant_used() const {
+  const partition* const only = only_partition();
+  return only != nullptr ? only->has_ended_step() && !only->has_run_out() : system_.is_idle();
+}
+
 /// Returns false if it had to leave a window open.
 bool timeline::await_grant(interruption& cause) {
   constexpr duration grace = std::chrono::milliseconds(250);
-  const partition* const only = system_.partitions.size() == 1 ? system_.partitions[0].here() : nullptr;
   for (bool is_halting = false, is_used = false;;) {
     const auto has_news = [&] {
-      is_used = only != nullptr ? only->has_ended_step() && !only->has_run_out() : system_.is_idle();
-      return is_used || (only != nullptr && !is_halting && has_proposal_);
+      is_used = is_grant_used();
+      return is_used || (only_partition() != nullptr && !is_halting && has_proposal_);
     };
     const bool is_endless = cause.deadline == clock::time_point::max();
     const duration left = is_endless ? forever : cause.deadline - clock::now() + (is_halting ? grace : duration{});

@@ -58,6 +58,9 @@ class timeline {
   void make_proposed_moves();
   void halt_grants(bool halts);
   void grant_windows(ticks until);
+  /// Null if there are several.
+  [[nodiscard]] const partition* only_partition() const;
+  [[nodiscard]] bool is_grant_used() const;
   [[nodiscard]] bool await_grant(interruption& cause);
 
   engine& system_;

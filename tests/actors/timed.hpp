@@ -1,7 +1,7 @@
 // Actors that each show one thing about virtual time.
 #pragma once
 
-#include "actors/basic.hpp"
+#include "actors/unruly.hpp"
 
 namespace test {
 
@@ -31,7 +31,7 @@ struct add_buffer {
 
 /// Folds the adds that it gets, with their times, in a way that shows their order.
 struct clerk {
-  using accepts = mw::messages<add, errand, countdown, flurry, slow_total, add_buffer>;
+  using accepts = mw::messages<add, errand, countdown, flurry, slow_total, add_buffer, sleep_for>;
   u64 digest = 0;
   u64 seen = 0;
   bool echoes = false;  ///< Each add but the echo itself makes it send itself an add of 0 that comes next.
@@ -55,6 +55,7 @@ struct clerk {
     cx.reply_after(m.wait, asker, seen);
   }
   MAILWARP_FN void on(auto& cx, add_buffer m) { digest += m.values[cx.index()]; }
+  MAILWARP_FN static void on(auto&, sleep_for m) { m(); }
 };
 
 struct proclaim {};

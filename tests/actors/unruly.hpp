@@ -24,6 +24,10 @@ struct spin {};
 struct halt {};
 struct sleep_for {
   u64 nanoseconds;
+
+  MAILWARP_FN void operator()() const {
+    for (const u64 start = mw::detail::now_ns(); mw::detail::now_ns() - start < nanoseconds;) mw::detail::relax();
+  }
 };
 
 struct flooder {
@@ -50,7 +54,7 @@ struct flooder {
 
   MAILWARP_FN void on(auto&, sleep_for m) {
     ++handled;
-    for (const u64 start = mw::detail::now_ns(); mw::detail::now_ns() - start < m.nanoseconds;) mw::detail::relax();
+    m();
   }
 };
 
