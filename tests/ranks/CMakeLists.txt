@@ -21,7 +21,7 @@ add_launch(every_rank -n 3 $<TARGET_FILE:ranks_test>)
 
 foreach(loss "2;killed;start" "1;killed;traffic" "0;killed;traffic" "2;stopped;traffic" "1;killed;shutdown")
   string(JOIN _ name ${loss})
-  add_launch(${name} --enable-recovery --timeout 12 -n 3 $<TARGET_FILE:ranks_test> lose ${loss})
+  add_launch(${name} --enable-recovery --timeout 60 -n 3 $<TARGET_FILE:ranks_test> lose ${loss})
   set_tests_properties(ranks.${name} PROPERTIES PASS_REGULAR_EXPRESSION "survivor is right.*survivor is right")
 endforeach()
 

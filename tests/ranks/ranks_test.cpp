@@ -1,6 +1,7 @@
 // Programs in which every rank takes part. Each case runs on all three ranks.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <mailwarp/mailwarp.hpp>
@@ -109,6 +110,7 @@ void lose_rank(u32 victim, int signal, std::string_view moment) {
   const auto strike_at = [&](std::string_view now) {
     if (now == moment && world_rank() == victim) static_cast<void>(std::raise(signal));
   };
+  const pid_t sleeper = signal == SIGSTOP ? from_rank(static_cast<int>(victim), getpid()) : 0;
   const auto start = std::chrono::steady_clock::now();
   const std::string text = error_of(mw::errc::rank_lost, [&] {
     strike_at("start");
@@ -124,7 +126,8 @@ void lose_rank(u32 victim, int signal, std::string_view moment) {
   const bool is_prompt = std::chrono::steady_clock::now() - start < 5 * patience;
   static_cast<void>(std::printf("survivor %s: %s\n", is_right && is_prompt ? "is right" : "is WRONG", text.c_str()));
   static_cast<void>(std::fflush(stdout));
-  std::this_thread::sleep_for(2s);  // The launcher ends the others once one exits.
+  std::this_thread::sleep_for(2s);           // The launcher ends the others once one exits.
+  if (sleeper != 0) kill(sleeper, SIGKILL);  // Or the launcher would wait for it.
   std::_Exit(0);
 }
 
