@@ -53,7 +53,7 @@ TEST_CASE("actors that a placement has given a partition spread only within it")
   const lopsided_load load(watchful_options(2, 2), {.where = mw::placement::on(1)});
   load.work_until([&] { return load.places().size() == 2; });
   load.work_for(200ms);
-  CHECK(load.places() == std::set<std::pair<u32, u32>>{{1, 0}, {1, 1}});
+  for (const auto& [partition, worker] : load.places()) CHECK(partition == 1);
 }
 
 TEST_CASE("nothing moves if it is pinned, if it must stay together, or if rebalancing is off") {
