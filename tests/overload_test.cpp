@@ -20,6 +20,15 @@ mw::options pressed_options() {
   return options;
 }
 
+/// One partition, which some thousands of pending events fill.
+std::shared_ptr<mw::simulator> make_cramped_simulation(u32 workers) {
+  mw::options options = tiny_options();
+  options.partitions = 1;
+  options.workers = workers;
+  options.mail_bytes = 1 << 18;
+  return make_simulation({}, options);
+}
+
 u64 largest_pool(mw::runtime& sys) {
   return std::ranges::max(sys.statistics().partitions, {}, &mw::partition_statistics::pool_bytes).pool_bytes;
 }
@@ -206,11 +215,7 @@ TEST_CASE("pending events that outgrow their limit pause a simulation by name") 
 }
 
 TEST_CASE("a simulation's pause names the bulk of the events, on whichever worker they wait") {
-  mw::options options = tiny_options();
-  options.partitions = 1;
-  options.workers = 2;
-  options.mail_bytes = 1 << 18;
-  const auto sim = make_simulation({}, options);
+  const auto sim = make_cramped_simulation(2);
   const auto hoarder = sim->spawn(clerk{}, {.where = mw::placement::on(0, 0)});
   const auto latecomer = sim->spawn(clerk{}, {.where = mw::placement::on(0, 1)});
   sim->send_batch_at(5000, hoarder, std::vector<add>(4000));
@@ -226,11 +231,7 @@ TEST_CASE("a simulation's pause names the bulk of the events, on whichever worke
 }
 
 TEST_CASE("a pause names one of the receivers, also where two have as much mail") {
-  mw::options options = tiny_options();
-  options.partitions = 1;
-  options.workers = 1;
-  options.mail_bytes = 1 << 18;
-  const auto sim = make_simulation({}, options);
+  const auto sim = make_cramped_simulation(1);
   const auto pair = sim->spawn_group(2, clerk{});
   check_error(errc::limit, {"pending events", "test::clerk[", "others like it"}, [&] {
     for (u32 step = 0; step < 100; ++step) {
